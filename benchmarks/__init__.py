@@ -1,0 +1,1 @@
+"""Measurements beside peers and targets: `python -m benchmarks NAME`."""

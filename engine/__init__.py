@@ -1,0 +1,1 @@
+"""Speaker recognition without a server: arrays in, arrays out."""

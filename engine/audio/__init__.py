@@ -1,0 +1,1 @@
+"""Decoding, resampling, loudness and quality measures."""

@@ -1,0 +1,1 @@
+"""Metrics, calibration, fusion, uncertainty and trial selection."""

@@ -1,0 +1,1 @@
+"""Cepstra, speech detection and normalisation."""

@@ -1,0 +1,1 @@
+"""Corpus layouts, trial lists, keys and score files."""

@@ -1,0 +1,1 @@
+"""Gaussian mixtures: statistics, training, adaptation and scoring."""

@@ -1,0 +1,1 @@
+"""Named recipes over shared parts, behind one interface."""
