@@ -1,0 +1,120 @@
+"""Log likelihood ratios of many speaker models to their UBM, over the UBM's best components.
+
+With mean-only adaptation, component c of a model gives a frame exp(z·s - s·s/2) times the UBM's density,
+where s is the model's shift and z the frame's distance from the mean, both in deviations. So
+
+    p(x | model) / p(x | UBM) = sum over c of exp(z·s - s·s/2 + log posterior of c),
+
+and the exponent is one matrix product for all the frames that chose c and all the models.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.features.frames import Floats
+from engine.gmm.mixture import Mixture, expanded
+
+BATCH = 16384  # frames aligned at a time: enough for each component's product to be worth making
+MODELS_AT_ONCE = 512
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    """Each frame once for each of its best components, sorted by component."""
+
+    frame_count: int
+    frames: NDArray[np.intp]  # (frames * top,) which frame each row is
+    rows: Floats  # (frames * top, dimensions + 2) of [z, 1, log posterior]
+    bounds: list[int]  # component c has rows bounds[c] to bounds[c + 1]
+
+
+def best_components(ubm: Mixture, frames: Floats, top: int) -> tuple[NDArray[np.intp], Floats]:
+    """(frames, top) components, best first, and their log posteriors among themselves."""
+    top = min(top, ubm.components)
+    chosen = np.empty((top, len(frames)), np.intp)
+    logs = np.empty((top, len(frames)), np.float32)
+    for first in range(0, len(frames), ubm.block):
+        block = slice(first, first + ubm.block)
+        densities = expanded(frames[block]) @ ubm.projection
+        flat, row_starts = densities.ravel(), np.arange(0, densities.size, ubm.components)
+        for rank in range(top):  # a few passes of argmax are far quicker than a partial sort
+            places = densities.argmax(axis=1, out=chosen[rank, block]) + row_starts
+            logs[rank, block] = flat[places]
+            flat[places] = -np.inf
+    logs -= logs[0].copy()
+    logs -= np.log(np.exp(logs).sum(axis=0))
+    return chosen.T, logs.T
+
+
+def align(ubm: Mixture, frames: Floats, top: int) -> Alignment:
+    chosen, log_posteriors = best_components(ubm, frames, top)
+    components = chosen.ravel().astype(np.uint16)  # numpy sorts 16-bit keys by radix
+    order = np.argsort(components, kind="stable")
+    components, frame_of_row = components[order], order // chosen.shape[1]
+    two_more = ((0, 0), (0, 2))
+    rows = np.pad(frames, two_more, constant_values=1).take(frame_of_row, axis=0)
+    rows -= np.pad(ubm.means.astype(np.float32), two_more).take(components, axis=0)
+    rows /= np.pad(ubm.deviations.astype(np.float32), two_more, constant_values=1).take(components, axis=0)
+    rows[:, -1] = log_posteriors.ravel()[order]
+    bounds = np.searchsorted(components, np.arange(ubm.components + 1))
+    return Alignment(len(frames), frame_of_row, rows, bounds.tolist())
+
+
+def stack_models(shifts: Sequence[Floats] | Floats) -> Floats:
+    """(components, models, dimensions + 2) of [s, -s·s/2, 1], from each model's (components, dimensions)."""
+    components, dimensions = shifts[0].shape
+    stack = np.ones((components, len(shifts), dimensions + 2), np.float32)
+    for model, shift in enumerate(shifts):
+        stack[:, model, :-2] = shift
+        stack[:, model, -2] = -0.5 * np.einsum("cd,cd->c", shift, shift)
+    return stack
+
+
+def frame_ratios(alignment: Alignment, stack: Floats) -> Floats:
+    """(frames, models) log likelihood ratios."""
+    ratios = np.zeros((alignment.frame_count, stack.shape[1]), stack.dtype)
+    with np.errstate(over="ignore", divide="ignore"):
+        for models, (first, last) in zip(stack, pairwise(alignment.bounds), strict=True):
+            if first < last:
+                terms = alignment.rows[first:last] @ models.T
+                np.exp(terms, out=terms)
+                frames = alignment.frames[first:last]
+                terms += ratios.take(frames, axis=0)
+                ratios[frames] = terms
+        np.log(ratios, out=ratios)
+    return ratios
+
+
+def summed_ratios(alignment: Alignment, stack: Floats, starts: NDArray[np.intp]) -> NDArray[np.float64]:
+    """(pieces, models) sums of frame ratios, for the pieces of the frames that begin at `starts`."""
+    ends = [*starts[1:], alignment.frame_count]
+    sums = np.empty((len(starts), stack.shape[1]))
+    for first in range(0, stack.shape[1], MODELS_AT_ONCE):
+        models = slice(first, first + MODELS_AT_ONCE)
+        # float32 overflows only on a freak frame, so trying it first is cheaper than guarding every frame.
+        for precision in (np.float32, np.float64):
+            ratios = frame_ratios(alignment, stack[:, models].astype(precision, copy=False))
+            with np.errstate(invalid="ignore"):
+                for piece, (start, end) in enumerate(zip(starts, ends, strict=True)):
+                    sums[piece, models] = np.ones(end - start, precision) @ ratios[start:end]
+            if np.isfinite(sums[:, models]).all():
+                break
+    return sums
+
+
+def mean_ratios(ubm: Mixture, stack: Floats, tests: Sequence[Floats], top: int = 5) -> NDArray[np.float64]:
+    """(tests, models) mean log likelihood ratios per frame, on one thread. Every test has frames."""
+    lengths = np.array([len(test) for test in tests])
+    frames, test_of_frame = np.concatenate(tests), np.repeat(np.arange(len(tests)), lengths)
+    sums = np.zeros((len(tests), stack.shape[1]))
+    batches = max(1, round(len(frames) / BATCH))
+    for batch, owners in zip(
+        np.array_split(frames, batches), np.array_split(test_of_frame, batches), strict=True
+    ):
+        present, starts = np.unique(owners, return_index=True)
+        sums[present] += summed_ratios(align(ubm, batch, top), stack, starts)
+    return sums / lengths[:, None]
