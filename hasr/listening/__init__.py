@@ -1,0 +1,1 @@
+"""Studies, listeners and the trial page."""

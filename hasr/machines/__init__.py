@@ -1,0 +1,1 @@
+"""Trained systems and their runs."""

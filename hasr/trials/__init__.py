@@ -1,0 +1,1 @@
+"""Trial sets, keys, judges and their judgements."""
