@@ -38,3 +38,22 @@ def representatives(codes: Codes) -> Codes:
     rows = np.zeros(codes.max(initial=-1) + 1, np.int64)
     rows[codes] = np.arange(len(codes))
     return rows
+
+
+def as_matrix(values: ArrayLike, judge: Codes, trial: Codes, shape: tuple[int, int]) -> Floats:
+    """Rows laid out as (judges, trials), with NaN where there is none. Of repeats, the first counts."""
+    cells, first = np.unique(np.ravel_multi_index((judge, trial), shape), return_index=True)
+    matrix = np.full(shape, np.nan)
+    matrix.flat[cells] = np.asarray(values, float)[first]
+    return matrix
+
+
+def mean_over_judges(matrix: Floats) -> Floats:
+    return ratio(np.nansum(matrix, axis=0), np.sum(~np.isnan(matrix), axis=0))
+
+
+def ranks_within(values: Floats, group: Codes) -> Codes:
+    """Each value's place, from 0, among the distinct values of its group."""
+    cell = cross(group, encode(values))
+    group_of_cell = group[representatives(cell)]
+    return cell - np.searchsorted(group_of_cell, group_of_cell)[cell]

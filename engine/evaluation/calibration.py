@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.errors import InputError
-from engine.evaluation.arrays import Floats, softplus
+from engine.evaluation.arrays import Flags, Floats, softplus
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,11 @@ def fit_logistic(
     *,
     penalty: float = 1.0,
     trial_weights: ArrayLike | None = None,
-    towards: Logistic | None = None,
 ) -> Logistic:
     """Minimise Cllr plus a ridge penalty. Trials with a feature that is not finite are left out.
 
     The classes weigh alike, so the result is a likelihood ratio whatever their counts. The penalty applies
-    to standardised features, so their units do not matter, and it fades as trials accumulate. It pulls
-    the weights to zero, or the weights and the offset `towards` another map.
+    to standardised features, so their units do not matter, and it fades as trials accumulate.
     """
     is_same = np.asarray(is_same, bool)
     columns = np.column_stack([np.asarray(features, float)])
@@ -41,39 +39,49 @@ def fit_logistic(
     if is_same.all() or not is_same.any():
         raise InputError("calibration needs both same-speaker and different-speaker trials")
 
-    # Each class carries the harmonic mean of the two counts: the rarer one limits what can be learned.
-    same, different = weights[is_same].sum(), weights[~is_same].sum()
-    weights = weights * np.where(is_same, different, same) * 2 / (same + different)
+    weights = balanced(weights, is_same)
     centre = np.average(columns, axis=0, weights=weights)
     spread = np.sqrt(np.average((columns - centre) ** 2, axis=0, weights=weights))
     spread[np.ptp(columns, axis=0) == 0] = 1
     design = np.column_stack([(columns - centre) / spread, np.ones(len(columns))])
-
-    ridge = np.full(design.shape[1], penalty + 1e-9)
-    if towards is None:
-        anchor, ridge[-1] = np.zeros(design.shape[1]), 1e-9
-    else:
-        anchor = np.append(towards.weights * spread, towards(centre))
-    solution = _newton(design * np.where(is_same, 1, -1)[:, None], weights, ridge, anchor)
+    signed = design * np.where(is_same, 1, -1)[:, None]
+    ridge = np.append(np.full(len(spread), penalty), 0) + 1e-9
+    solution = minimise_logistic(signed[None], weights[None], ridge, np.zeros(len(ridge)))[0]
     slopes = solution[:-1] / spread
     return Logistic(slopes, float(solution[-1] - slopes @ centre))
 
 
-def _newton(signed: Floats, weights: Floats, ridge: Floats, anchor: Floats) -> Floats:
-    """`signed @ solution` is each trial's LLR in favour of its true answer."""
+def balanced(weights: Floats, is_same: Flags) -> Floats:
+    """Give each class the harmonic mean of the two totals: the rarer one limits what can be learned."""
+    same, different = (np.sum(weights * kind, axis=-1, keepdims=True) for kind in (is_same, ~is_same))
+    return 2 * weights * np.where(is_same, different, same) / np.maximum(same + different, 1e-300)
 
-    def loss(solution: Floats) -> float:
-        return float(weights @ softplus(-signed @ solution) + ridge @ (solution - anchor) ** 2 / 2)
 
-    solution, current = anchor, loss(anchor)
+def minimise_logistic(signed: Floats, weights: Floats, ridge: Floats, anchor: Floats) -> Floats:
+    """Newton's method on a stack of problems, each pulled towards `anchor`. Gives (problems, terms).
+
+    `signed` is (problems, trials, terms), such that times a solution it is each trial's LLR for its true
+    answer. `weights` is (problems, trials).
+    """
+
+    def margins(solution: Floats) -> Floats:
+        return (signed @ solution[..., None])[..., 0]
+
+    def loss(solution: Floats) -> Floats:
+        return np.vecdot(weights, softplus(-margins(solution))) + (solution - anchor) ** 2 @ ridge / 2
+
+    transposed = np.ascontiguousarray(signed.mT)
+    solution = np.tile(anchor, (len(signed), 1))
+    current = loss(solution)
     for _ in range(100):
-        doubt = (1 - np.tanh(signed @ solution / 2)) / 2
-        gradient = ridge * (solution - anchor) - (weights * doubt) @ signed
-        curvature = (signed.T * (weights * doubt * (1 - doubt))) @ signed + np.diag(ridge)
-        step = np.linalg.solve(curvature, gradient)
-        if gradient @ step < 1e-10 * (1 + current):
+        doubt = (1 - np.tanh(margins(solution) / 2)) / 2
+        gradient = ridge * (solution - anchor) - (transposed @ (weights * doubt)[..., None])[..., 0]
+        curvature = (transposed * (weights * doubt * (1 - doubt))[:, None]) @ signed + np.diag(ridge)
+        step = np.linalg.solve(curvature, gradient[..., None])[..., 0]
+        rounding = 1e-10 * (1 + current)
+        if (np.vecdot(gradient, step) < rounding).all():
             return solution - step
-        while (lower := loss(solution - step)) > current:
-            step = step / 2
+        while (overshot := (lower := loss(solution - step)) > current + rounding).any():
+            step[overshot] /= 2
         solution, current = solution - step, lower
     return solution

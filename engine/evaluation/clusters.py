@@ -45,6 +45,12 @@ class Clusters:
     def pair(self) -> Codes:
         return cross(self.first, self.second)
 
+    @property
+    def repeat(self) -> bool:
+        """Whether any speaker is in more than one row."""
+        speakers = np.concatenate([self.first, self.second[self.first != self.second]])
+        return bool(np.bincount(speakers).max(initial=0) > 1)
+
 
 def link_speakers(enrol: ArrayLike, test: ArrayLike, is_same: ArrayLike) -> tuple[Codes, Codes]:
     """A speaker for each side, given speaker or recording names: a same-speaker trial unites its two."""

@@ -70,6 +70,12 @@ def rate_intervals(
     return mean_intervals(rate, clustered_spread(residual, share, clusters[kept], group, groups))
 
 
+def row_intervals(events: Floats, clusters: Clusters | None = None) -> Intervals:
+    """`rate_interval` for each row of a matrix whose columns are the entries of `clusters`."""
+    row, column = np.indices(events.shape).reshape(2, -1)
+    return rate_intervals(events.ravel(), row, len(events), None if clusters is None else clusters[column])
+
+
 def mean_intervals(mean: Floats, spread: Spread) -> Intervals:
     """For means of values from 0 to 1."""
     low = np.where(mean <= 0, 0, betaincinv(*cautious_beta(mean, spread, 0), TAIL))

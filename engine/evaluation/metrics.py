@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri
 
 from engine.errors import InputError
 from engine.evaluation.arrays import Floats, ratio, softplus
@@ -123,20 +122,6 @@ def error_counts(scores: ArrayLike, is_same: ArrayLike) -> tuple[Floats, Floats,
     return thresholds, misses.astype(float), false_alarms.astype(float)
 
 
-def sensitivity(
-    misses: ArrayLike, same: ArrayLike, false_alarms: ArrayLike, different: ArrayLike
-) -> tuple[Floats, Floats]:
-    """d′ and the criterion (positive leans to "different"), from counts."""
-    miss, false_alarm = probit_rate(misses, same), probit_rate(false_alarms, different)
-    return -(miss + false_alarm), (miss - false_alarm) / 2
-
-
-def probit_rate(errors: ArrayLike, trials: ArrayLike) -> Floats:
-    """A rate of 0 or 1 is moved in by half a trial, to keep it finite."""
-    trials = np.asarray(trials)
-    return ndtri(ratio(np.clip(errors, 0.5, trials - 0.5), trials))
-
-
 def split_sorted(scores: ArrayLike, is_same: ArrayLike) -> tuple[Floats, Floats]:
     """The same-speaker scores and the different-speaker scores, each in rising order."""
     scores, is_same = np.asarray(scores, float), np.asarray(is_same, bool)
@@ -144,6 +129,16 @@ def split_sorted(scores: ArrayLike, is_same: ArrayLike) -> tuple[Floats, Floats]
     same.sort()
     different.sort()
     return same[: np.searchsorted(same, np.nan)], different[: np.searchsorted(different, np.nan)]
+
+
+def landmark_scores(same: Floats, different: Floats, count: int) -> Floats:
+    """Distinct scores that outline two sorted lists, closest in the tails: all, up to `count` of each."""
+    chosen = [np.zeros(0)]
+    for ordered in filter(len, (same, different)):
+        ranks = np.append(np.geomspace(1, len(ordered), count), np.linspace(1, len(ordered), count))
+        places = ranks.round().astype(int)
+        chosen += [ordered[places - 1], ordered[-places]]
+    return np.unique(np.concatenate(chosen))
 
 
 def _auc(same: Floats, different: Floats) -> float:

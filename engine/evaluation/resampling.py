@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from engine.evaluation.arrays import Codes, Flags, Floats, cross, encode, representatives, softplus
 from engine.evaluation.clusters import Clusters
 from engine.evaluation.intervals import Interval
-from engine.evaluation.metrics import COSTS, Cost, measure_scores, split_sorted
+from engine.evaluation.metrics import COSTS, Cost, landmark_scores, measure_scores, split_sorted
 from engine.evaluation.roc import Roc
 from engine.evaluation.variance import TAIL
 
@@ -69,7 +69,8 @@ def score_intervals(
         undefined = dict.fromkeys(costs, Interval())
         return ScoreIntervals(Interval(), Interval(), Interval(), Interval(), undefined, undefined)
 
-    edges = _level_edges(scores, is_same, costs)
+    landmarks = landmark_scores(*split_sorted(scores, is_same), RANKS)
+    edges = np.union1d(landmarks, [cost.threshold for cost in costs.values()])
     random = np.random.default_rng(seed)
     clusters = Clusters.independent(len(scores)) if clusters is None else clusters[kept]
     same, different = _resample(scores, is_same, edges, clusters, resamples, random)
@@ -103,16 +104,6 @@ def _between(value: float, lows: Floats, highs: Floats) -> Interval:
     rank = int(TAIL * len(lows))
     low, high = np.sort(lows)[rank], np.sort(highs)[-1 - rank]
     return Interval(value, float(min(value, low)), float(max(value, high)))
-
-
-def _level_edges(scores: Floats, is_same: Flags, costs: Mapping[str, Cost]) -> Floats:
-    """The lowest score of each level but the first. Levels are finest in the tails, where costs are set."""
-    edges = [np.array([cost.threshold for cost in costs.values()])]
-    for ordered in split_sorted(scores, is_same):
-        count = len(ordered)
-        ranks = np.append(np.geomspace(1, count, RANKS), np.linspace(1, count, RANKS)).round().astype(int) - 1
-        edges += [ordered[ranks], ordered[-1 - ranks]]
-    return np.unique(np.concatenate(edges))
 
 
 def _resample(

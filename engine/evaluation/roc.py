@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import xlogy
 
-from engine.evaluation.arrays import Floats, ratio
+from engine.evaluation.arrays import Codes, Flags, Floats, ranks_within, ratio
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,16 @@ class Roc:
         same_counts = np.diff(starts, prepend=0, append=len(same))
         different_counts = np.diff(below[starts], prepend=0, append=len(different))
         return cls(same_counts[None].astype(float), different_counts[None].astype(float))
+
+    @classmethod
+    def of_groups(cls, scores: Floats, is_same: Flags, group: Codes, groups: int) -> "Roc":
+        """A row for each group, numbered from 0, with a level for each of its distinct scores."""
+        kept = ~np.isnan(scores)
+        group = group[kept].astype(np.int64)
+        level = ranks_within(scores[kept], group)
+        counts = np.zeros((2, groups, level.max(initial=0) + 1))
+        np.add.at(counts, (is_same[kept].astype(int), group, level), 1)
+        return cls(counts[1], counts[0])
 
     @cached_property
     def shares(self) -> tuple[Floats, Floats]:

@@ -64,10 +64,33 @@ def clustered_spread(
     variance = variance + _excess(sides, np.concatenate([first, second[two_speakers]]))
 
     if len(residual) and np.ptp(clusters.listener):
-        pooled = np.flatnonzero(clusters.listener >= 0)
-        cells, cell_rows = rows[pooled].merged(cross(pair[pooled], clusters.listener[pooled]))
-        variance = variance + _excess(cells, clusters.listener[pooled][cell_rows])
+        variance = variance + _listener_excess(rows, pair, clusters.listener)
     return Spread(variance, ratio(1, units.total(units.share**2)))
+
+
+def trial_spread(values: Floats, share: Floats, clusters: Clusters) -> Spread:
+    """For one weighted mean over trials."""
+    return clustered_spread(
+        (values - share @ values) * share, share, clusters, np.zeros(len(share), np.int64), 1
+    )
+
+
+def listener_variance(deviations: Floats, share: Floats, clusters: Clusters) -> Floats:
+    """What the choice of listeners adds to `trial_spread`, when each trial's value is a mean over listeners.
+
+    `deviations` from the overall mean are (listeners, trials), with NaN where there is no answer.
+    """
+    listener, trial = np.nonzero(~np.isnan(deviations))
+    if not np.ptp(listener):
+        return np.zeros(1)
+    weight = share[trial] / np.bincount(trial)[trial]
+    rows = _Rows(deviations[listener, trial] * weight, weight, np.zeros_like(trial), 1)
+    return _listener_excess(rows, clusters.pair[trial], listener)
+
+
+def _listener_excess(rows: _Rows, pair: Codes, listener: Codes) -> Floats:
+    cells, cell_rows = rows.merged(cross(pair, listener))
+    return _excess(cells, listener[cell_rows])
 
 
 def _excess(parts: _Rows, cluster: Codes) -> Floats:
