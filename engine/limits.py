@@ -9,7 +9,8 @@ TABLE_COLUMNS = 1000
 TABLE_CELLS = 100_000_000
 
 AUDIO_SECONDS = 4 * 3600
-AUDIO_SAMPLES = 1_000_000_000  # over all channels: nearly three hours of 48 kHz stereo
+AUDIO_SAMPLES = 350_000_000  # in one channel: two hours at 48 kHz
+AUDIO_CHANNELS = 64
 AUDIO_RATES = range(4000, 384_001)
 
 UPLOAD_BYTES = 20 * GB
