@@ -5,9 +5,9 @@ import socket
 import subprocess
 import sys
 import time
-import urllib.request
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import Self
 
@@ -22,7 +22,9 @@ def free_port() -> int:
 class Site:
     """`with Site(folder) as site:` runs `hasr serve`; `site.python(...)` fills or reads its database."""
 
-    def __init__(self, folder: Path, environment: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, folder: Path, environment: Mapping[str, str] | None = None, with_admin: bool = True
+    ) -> None:
         self.folder = folder
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -35,7 +37,8 @@ class Site:
             "PYTHONPATH": str(PROJECT),
             **(environment or {}),
         }
-        self.password = self.hasr("account", "admin").split()[-1]
+        if with_admin:
+            self.password = self.hasr("account", "admin").split()[-1]
 
     def hasr(self, *arguments: object) -> str:
         return self._run("-m", "hasr", *arguments)
@@ -51,7 +54,9 @@ class Site:
         self.process = self.spawn("serve", "--port", self.port, *options)
         deadline = time.monotonic() + 120
         while self.process.poll() is None and time.monotonic() < deadline:
-            with suppress(OSError), urllib.request.urlopen(f"{self.url}/static/icon.svg", timeout=60):
+            with suppress(OSError), closing(HTTPConnection("127.0.0.1", self.port, timeout=60)) as connection:
+                connection.request("GET", "/static/icon.svg")
+                connection.getresponse()
                 return
             time.sleep(0.1)
         self.stop()

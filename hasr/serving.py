@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import resource
 import signal
 import socket
 import subprocess
@@ -19,6 +20,8 @@ Command = list[str]
 
 WEB_PROCESSES = min(os.cpu_count() or 1, 4)
 WEB_THREADS = 4
+# The usual 1,024 is too few for the connections of 500 listeners.
+OPEN_FILES = 10240
 SECONDS_TO_START = 60
 PR_SET_PDEATHSIG = 1
 
@@ -45,10 +48,12 @@ def worker_commands() -> list[Command]:
 def serve(host: str, port: int, when_ready: Callable[[], None], *, with_worker: bool = True) -> None:
     """Serve until interrupted. `when_ready` is called once the port accepts connections."""
     check_port_is_free(host, port)
+    _, hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(OPEN_FILES, hard_limit), hard_limit))
 
     def wait_for_port() -> None:
         deadline = time.monotonic() + SECONDS_TO_START
-        while not _accepts_connections(host, port):
+        while not accepts_connections(host, port):
             if time.monotonic() > deadline:
                 raise InputError("The web server did not start; the messages above say why.")
             time.sleep(0.05)
@@ -102,7 +107,7 @@ def _kill_group(child: subprocess.Popen[bytes]) -> None:
     child.wait()
 
 
-def _accepts_connections(host: str, port: int) -> bool:
+def accepts_connections(host: str, port: int) -> bool:
     with suppress(OSError), socket.create_connection((host, port), timeout=1):
         return True
     return False

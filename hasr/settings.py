@@ -122,6 +122,7 @@ AXES_RESET_ON_SUCCESS = True
 AXES_DISABLE_ACCESS_LOG = True
 AXES_ENABLE_ADMIN = False
 AXES_CLIENT_IP_CALLABLE = "hasr.accounts.rates.client_address"
+AXES_USERNAME_CALLABLE = "hasr.accounts.rates.attempted_username"
 AXES_LOCKOUT_TEMPLATE = "accounts/locked_out.html"
 CSRF_FAILURE_VIEW = "hasr.error_pages.stale_form"
 

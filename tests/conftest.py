@@ -6,6 +6,7 @@ from django.test import Client
 from hypothesis import settings as hypothesis_settings
 from playwright.sync_api import sync_playwright
 
+from benchmarks.services import Postgres, Redis, missing_services
 from hasr.accounts.models import User
 from hasr.jobs.attempt import Attempt
 from hasr.jobs.models import Job
@@ -95,3 +96,18 @@ def new_page(browser):
     for context in contexts:
         context.close()
     assert faults == []
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if missing := missing_services():
+        pytest.skip(f"not installed: {', '.join(missing)}")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_stack(postgres):
+    """The environment that puts a `Site` on PostgreSQL and Redis."""
+    with Redis() as broker:
+        yield {"DATABASE_URL": postgres.new_database_url(), "REDIS_URL": broker.url}

@@ -5,6 +5,8 @@ import os
 import shutil
 import tempfile
 
+import dj_database_url
+
 os.environ["HASR_DATA"] = tempfile.mkdtemp(prefix="hasr-tests-")
 atexit.register(shutil.rmtree, os.environ["HASR_DATA"], ignore_errors=True)
 for variable in ("DATABASE_URL", "REDIS_URL", "HASR_URL"):
@@ -13,6 +15,9 @@ for variable in ("DATABASE_URL", "REDIS_URL", "HASR_URL"):
 from hasr.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-# A file, so that the live server's threads get connections of their own, as in production.
-DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}  # noqa: F405
-DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"  # noqa: F405
+if postgres_url := os.environ.get("HASR_TEST_DATABASE_URL"):
+    DATABASES = {"default": dj_database_url.parse(postgres_url)}
+else:
+    # A file, so that the live server's threads get connections of their own, as in production.
+    DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}  # noqa: F405
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"

@@ -17,9 +17,18 @@ def client_address(request: HttpRequest) -> str:
     return forwarded.rpartition(",")[2].strip() or request.META.get("REMOTE_ADDR", "")
 
 
+def current_minute() -> int:
+    return int(time.time() // 60)
+
+
+def attempted_username(request: HttpRequest, credentials: dict[str, str] | None) -> str:
+    """Names ignore case, so each spelling must not get its own count of wrong passwords."""
+    return (credentials or request.POST).get("username", "").strip().lower()
+
+
 def refuse_past_rate(request: HttpRequest, action: str, per_minute: int) -> HttpResponse | None:
     """Count one try from this address, and give the refusal if it is one too many."""
-    minute = int(time.time() // 60)
+    minute = current_minute()
     # Hashed, so that listeners' addresses are never stored.
     key = salted_hmac(action, client_address(request), algorithm="sha256").hexdigest()
     window, is_new = RateWindow.objects.get_or_create(key=key, minute=minute, defaults={"count": 1})

@@ -15,5 +15,5 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     migrate()
     password = issue_password(options.name, options.role)
-    lift_lockout(username=options.name)
+    lift_lockout(username=options.name.lower())
     print(f"Sign in as {options.name} with password {password}")
