@@ -59,6 +59,12 @@ def read_sound(recording: Recording, rate: int | None = None) -> Sound:
     return Sound(soxr.resample(sound.samples, sound.rate, rate), rate)
 
 
+def channel_count(path: Path) -> int:
+    """Also a quick check: most faults of a file show as soon as it is opened."""
+    with _blaming(path), open_stream(path) as stream:
+        return stream.channels
+
+
 def excerpt(whole: Sound, recording: Recording) -> Sound:
     """The recording's span of a file that is already decoded."""
     with _blaming(recording.path):

@@ -19,19 +19,24 @@ class Problems:
             self._unlisted += 1
 
     @contextmanager
-    def gathering(self) -> Iterator[None]:
-        """Note the problems that a step raises, and go on to the next step."""
+    def gathering(self, file: str = "") -> Iterator[None]:
+        """Note the problems that a step raises, and go on. `file` replaces the name that they give."""
         try:
             yield
         except InputError as error:
             for problem in error.problems:
-                self.add(problem.cause, problem.file, problem.row)
+                self.add(problem.cause, file or problem.file, problem.row)
+
+    def __bool__(self) -> bool:
+        return bool(self._listed)
+
+    def listed(self) -> list[Problem]:
+        listed = sorted(self._listed, key=lambda problem: (problem.file, problem.row or 0))
+        return listed + ([Problem(f"and {self._unlisted:,} more like these")] if self._unlisted else [])
 
     def raise_any(self) -> None:
-        if self._listed:
-            listed = sorted(self._listed, key=lambda problem: (problem.file, problem.row or 0))
-            more = [Problem(f"and {self._unlisted:,} more problems")] if self._unlisted else []
-            raise InputError(listed + more)
+        if self:
+            raise InputError(self.listed())
 
 
 def quoted(text: str) -> str:

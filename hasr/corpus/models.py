@@ -2,6 +2,7 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 
 from engine import recording as engine_recording
@@ -12,6 +13,7 @@ class AudioFile(models.Model):
     """An original, kept byte for byte under its content hash."""
 
     content_hash = models.CharField(max_length=64, primary_key=True)
+    extension = models.CharField(max_length=8, blank=True)  # of the file that it first came as
     rate = models.IntegerField()
     channels = models.IntegerField()
     seconds = models.FloatField()
@@ -25,13 +27,24 @@ def original_path(content_hash: str) -> Path:
     return settings.DATA_DIR / "originals" / content_hash[:2] / content_hash
 
 
-class Collection(Staged):
+class Imported(Staged):
+    staged_by = models.CharField(max_length=100, blank=True)  # the token of the Staging that wrote it
+
+    class Meta:
+        abstract = True
+
+
+class Collection(Imported):
     name = models.CharField(max_length=200)
+    has_audio = models.BooleanField(default=True)  # False when it only holds the ids of uploaded scores
     description = models.TextField(blank=True)
     created = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("corpus:collection", args=[self.pk])
 
 
 class Recording(models.Model):

@@ -1,20 +1,25 @@
+import uuid
+from pathlib import Path
+
 import numpy as np
 from django.conf import settings
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 from numpy.typing import NDArray
 
 from engine.recording import Pair
-from hasr.corpus.models import Recording
-from hasr.jobs.models import Staged
+from hasr.corpus.models import Collection, Imported, Recording
+from hasr.jobs.models import Job
 
 
-class TrialSet(Staged):
+class TrialSet(Imported):
     """A nested set has a parent and lists its members. Trials, keys and judges all belong to the root."""
 
     name = models.CharField(max_length=200)
     parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="subsets")
     members = models.ManyToManyField("Trial", related_name="subsets")
+    collections = models.ManyToManyField(Collection, related_name="trial_sets")  # that a root draws on
     size = models.IntegerField(default=0)
     has_audio = models.BooleanField(default=True)
     provenance = models.JSONField(default=dict)  # of a selected set: chosen_by (a system), seed, strategy
@@ -22,6 +27,9 @@ class TrialSet(Staged):
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("trials:set", args=[self.pk])
 
     @property
     def root(self) -> "TrialSet":
@@ -106,7 +114,7 @@ class Exposure(models.Model):
         cls.objects.get_or_create(trial_set=trial_set.root, user_id=user_id, defaults={"how": how})
 
 
-class Judge(Staged):
+class Judge(Imported):
     """Anything that answers a root set's trials. Panels and fusions are derived from judges, not stored."""
 
     class Kind(models.TextChoices):
@@ -129,6 +137,7 @@ class Judge(Staged):
     # An assisted listener is two judges: this one answered after advice, that one before it.
     unaided = models.OneToOneField("self", models.CASCADE, null=True, related_name="aided")
     adviser = models.ForeignKey("self", models.RESTRICT, null=True, related_name="advised")
+    uploaded = models.BooleanField(default=False)  # from a file, and not from a study or a run
     simulated = models.BooleanField(default=False)
     unblinded = models.BooleanField(default=False)
     chose_trials = models.BooleanField(default=False)
@@ -153,3 +162,30 @@ class Judgement(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["judge", "trial", "repeat"], name="one_judgement")]
+
+
+class Upload(models.Model):
+    """Files that wait while the user checks how they were read."""
+
+    class Kind(models.TextChoices):
+        SET = "set", "trial set"
+        COLLECTION = "collection", "collection"
+        KEY = "key", "key"
+        SCORES = "scores", "scores"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    kind = models.CharField(max_length=10, choices=Kind)
+    trial_set = models.ForeignKey(TrialSet, models.CASCADE, null=True, related_name="uploads")
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    choices = models.JSONField(default=dict)  # the fields of importing.choices.Choices
+    preview = models.JSONField(default=dict)  # the fields of importing.preview.Preview
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    result_url = models.TextField(blank=True)  # set by the transaction that reveals what was imported
+    created = models.DateTimeField(default=timezone.now)
+
+    def get_absolute_url(self) -> str:
+        return reverse("trials:check_upload", args=[self.pk])
+
+    @property
+    def folder(self) -> Path:
+        return settings.DATA_DIR / "uploads" / self.pk.hex
