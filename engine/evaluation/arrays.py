@@ -28,6 +28,17 @@ def encode(labels: ArrayLike) -> Codes:
     return np.unique(labels, return_inverse=True)[1]
 
 
+def encode_in_order(codes: Codes) -> Codes:
+    """Renumber by first appearance, so that what is drawn at random for each does not hang on its name."""
+    first_row = np.full(codes.max(initial=0) + 1, len(codes))
+    np.minimum.at(first_row, codes, np.arange(len(codes)))
+    return encode(first_row)[codes]
+
+
+def totals(codes: Codes, values: Floats, count: int = 0) -> Floats:
+    return np.bincount(codes, values, count).astype(float, copy=False)
+
+
 def cross(first: Codes, second: Codes) -> Codes:
     """Number the combinations of two codes that occur."""
     return encode(first * (second.max(initial=0) + 1) + second)

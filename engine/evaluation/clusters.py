@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from engine.evaluation.arrays import Codes, Flags, cross, encode
+from engine.evaluation.arrays import Codes, Flags, cross, encode, encode_in_order
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Clusters:
         enrol = np.asarray(enrol)
         enrol, test = encode(np.concatenate([enrol, enrol if test is None else test])).reshape(2, -1)
         listeners = np.zeros_like(enrol) if listener is None else encode(listener)
-        return cls(np.minimum(enrol, test), np.maximum(enrol, test), listeners)
+        return cls(enrol, test, listeners)
 
     @classmethod
     def independent(cls, rows: int) -> "Clusters":
@@ -43,7 +43,13 @@ class Clusters:
 
     @property
     def pair(self) -> Codes:
-        return cross(self.first, self.second)
+        """A number for each two speakers, whichever side each is on."""
+        return cross(np.minimum(self.first, self.second), np.maximum(self.first, self.second))
+
+    @property
+    def speakers(self) -> Codes:
+        """(2, rows), numbered as they appear."""
+        return encode_in_order(np.column_stack([self.first, self.second]).ravel()).reshape(-1, 2).T
 
     @property
     def repeat(self) -> bool:

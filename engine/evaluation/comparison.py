@@ -56,7 +56,7 @@ def compare(
     share = 1 / (len(counts) * counts[kind])
 
     gaps = mean_a - mean_b
-    gap = share @ gaps
+    gap = float(share @ gaps)
     spread = trial_spread(gaps, share, clusters)
     per_listener = [a - b - gap] if same_listeners else [a - mean_b - gap, mean_a - b - gap]
     variance = spread.variance + sum(listener_variance(part, share, clusters) for part in per_listener)
@@ -115,7 +115,7 @@ def _test_gap(gap: float, spread: Spread, limit: float) -> tuple[Interval, float
     bounds = mean_intervals(mean, spread)[0]
     not_above = betainc(*cautious_beta(mean, spread, 0), 0.5)
     not_below = 1 - betainc(*cautious_beta(mean, spread, 1), 0.5)
-    interval = Interval(float(gap), float((2 * bounds.low - 1) * limit), float((2 * bounds.high - 1) * limit))
+    interval = Interval(gap, float((2 * bounds.low - 1) * limit), float((2 * bounds.high - 1) * limit))
     return interval, min(1.0, 2 * np.fmin(not_above, not_below).item())
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.evaluation.arrays import Flags, Floats, encode, ranks_within
+from engine.evaluation.arrays import Flags, Floats, ranks_within
 from engine.evaluation.calibration import balanced, fit_logistic, minimise_logistic
 from engine.evaluation.clusters import Clusters
 
@@ -19,7 +19,7 @@ SHRINKAGE = 4.0
 
 def speaker_folds(clusters: Clusters, folds: int = FOLDS, seed: int = 0) -> Iterator[tuple[Flags, Flags]]:
     """Masks of the trials to fit on and to score, which share no speaker. Each trial is scored once."""
-    speakers = encode(np.concatenate([clusters.first, clusters.second])).reshape(2, -1)
+    speakers = clusters.speakers
     fold = np.random.default_rng(seed).permutation(speakers.max(initial=0) + 1) % folds
     low, high = np.sort(fold[speakers], axis=0)
     for one, other in (divmod(code, folds) for code in np.unique(low * folds + high)):

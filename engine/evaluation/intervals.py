@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv
 
-from engine.evaluation.arrays import Codes, Floats, ratio
+from engine.evaluation.arrays import Codes, Floats, ratio, totals
 from engine.evaluation.clusters import Clusters
 from engine.evaluation.variance import TAIL, Spread, clustered_spread
 
@@ -62,11 +62,11 @@ def rate_intervals(
     kept = ~np.isnan(values)
     values, group = values[kept], np.asarray(group, np.int64)[kept]
     counts = np.bincount(group, minlength=groups)
-    rate = ratio(np.bincount(group, values, groups), counts)
+    rate = ratio(totals(group, values, groups), counts)
     share = 1 / counts[group]
     residual = (values - rate[group]) * share
     if clusters is None:
-        return mean_intervals(rate, Spread(np.bincount(group, residual**2, groups), counts.astype(float)))
+        return mean_intervals(rate, Spread(totals(group, residual**2, groups), counts.astype(float)))
     return mean_intervals(rate, clustered_spread(residual, share, clusters[kept], group, groups))
 
 

@@ -13,14 +13,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from engine.evaluation.arrays import Codes, Flags, Floats, cross, encode, representatives, softplus
+from engine.evaluation.arrays import (
+    Codes,
+    Flags,
+    Floats,
+    cross,
+    encode,
+    encode_in_order,
+    representatives,
+    softplus,
+)
 from engine.evaluation.clusters import Clusters
 from engine.evaluation.intervals import Interval
 from engine.evaluation.metrics import COSTS, Cost, landmark_scores, measure_scores, split_sorted
 from engine.evaluation.roc import Roc
 from engine.evaluation.variance import TAIL
 
-RESAMPLES = 500
+RESAMPLES = 1000
+MOST_SPEAKERS = 1024  # more than this share weights, which bounds the work and leaves the variance as it was
 RANKS = 96  # long lists are cut into levels at this many ranks from each end of each class
 
 
@@ -118,23 +128,23 @@ def _resample(
     loss = softplus(np.where(is_same, -scores, scores))
     pair = clusters.pair
     first, second = _repeating_speakers(clusters, pair)
-    speakers = random.standard_exponential((max(first.max(), second.max()) + 2, resamples), np.float32)
-    speakers[-1] = 1
-    listener = encode(clusters.listener)
+    speakers = random.standard_exponential((max(first.max(), second.max()) + 1, resamples), np.float32)
+    speakers[0] = 1
+    listener = encode_in_order(clusters.listener)
     listeners = random.standard_exponential((listener.max() + 1, resamples), np.float32)
     listeners /= listeners.mean(axis=0)
 
     classes = []
     for rows in np.flatnonzero(is_same), np.flatnonzero(~is_same):
-        cell = cross(pair[rows], listener[rows])
+        cell = cross(cross(first[rows], second[rows]), listener[rows])
         member = rows[representatives(cell)]
         by_level = csr_array(
             (np.ones(len(rows), np.float32), (cell, level[rows])), (len(member), len(edges) + 1)
         )
         cell_loss = np.bincount(cell, loss[rows])
         levels, total_loss = np.zeros((len(edges) + 1, resamples)), np.zeros(resamples)
-        for start in range(0, len(member), 2048):
-            block = slice(start, start + 2048)
+        for start in range(0, len(member), 512):
+            block = slice(start, start + 512)
             weights = speakers[first[member[block]]] * speakers[second[member[block]]]
             if len(listeners) > 1:
                 weights *= listeners[listener[member[block]]]
@@ -151,14 +161,15 @@ def _resample(
 
 
 def _repeating_speakers(clusters: Clusters, pair: Codes) -> tuple[Codes, Codes]:
-    """Whose weights multiply for each row, with -1 for nobody's.
+    """Whose weights multiply for each row, from 1, with 0 for nobody's.
 
     A speaker met in only one pair adds no dependence, and a second weight would count its noise twice.
     """
-    first, second = encode(np.concatenate([clusters.first, clusters.second])).reshape(2, -1)
+    first, second = clusters.speakers
     member = representatives(pair)
     two = first != second
     pairs = np.bincount(np.concatenate([first[member], second[member][two[member]]]))
+    first, second = np.minimum(first, second), np.maximum(first, second)
     use_second = two & (pairs[second] > 1)
     use_first = ~use_second | (pairs[first] > 1)
-    return np.where(use_first, first, -1), np.where(use_second, second, -1)
+    return use_first * (first % MOST_SPEAKERS + 1), use_second * (second % MOST_SPEAKERS + 1)

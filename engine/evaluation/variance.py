@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from engine.evaluation.arrays import Codes, Floats, cross, ratio, representatives
+from engine.evaluation.arrays import Codes, Floats, cross, ratio, representatives, totals
 from engine.evaluation.clusters import Clusters
 
 TAIL = 0.025  # every interval is a 95% interval
@@ -32,14 +32,14 @@ class _Rows:
         """One row for each cluster in each group, and an original row that stands for it."""
         cell = cross(self.group, cluster)
         rows = representatives(cell)
-        residual, share = np.bincount(cell, self.residual), np.bincount(cell, self.share)
+        residual, share = totals(cell, self.residual), totals(cell, self.share)
         return _Rows(residual, share, self.group[rows], self.groups), rows
 
     def __getitem__(self, rows: Codes) -> "_Rows":
         return _Rows(self.residual[rows], self.share[rows], self.group[rows], self.groups)
 
     def total(self, values: Floats) -> Floats:
-        return np.bincount(self.group, values, self.groups)
+        return totals(self.group, values, self.groups)
 
     def cautious_variance(self) -> tuple[Floats, Floats]:
         """The sum of squares, and the factor by which few or uneven clusters leave it in doubt."""
