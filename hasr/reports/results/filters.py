@@ -1,0 +1,62 @@
+"""What a reader has chosen to look at. It travels in the query string, so every view has an address."""
+
+from dataclasses import dataclass, field
+
+from django.http import QueryDict
+
+from engine.errors import InputError
+from engine.evaluation.metrics import COSTS, Cost
+
+Choices = dict[str, list[str]]  # an attribute -> the values to keep
+
+
+@dataclass(frozen=True)
+class Filters:
+    subset: int | None = None  # a nested set's id
+    conditions: Choices = field(default_factory=dict)  # of trials and their recordings
+    groups: Choices = field(default_factory=dict)  # of judges
+    hindsight: bool = False  # machines decide at equal counts of misses and false alarms
+    shown: tuple[str, ...] = ()  # keys of the parties to show; none means the usual ones
+    fused: tuple[str, ...] = ()  # keys of the parties to fuse into one more
+    by: str = ""  # the breakdown: "trial:" or "judge:", then an attribute
+    own_cost: Cost | None = None
+
+    @classmethod
+    def from_query(cls, query: QueryDict) -> "Filters":
+        subset = query.get("subset", "")
+        if subset and not (subset.isdecimal() and len(subset) < 10):
+            raise InputError("The subset must be the id of a nested set.")
+        return cls(
+            subset=int(subset) if subset else None,
+            conditions=_choices(query.getlist("condition")),
+            groups=_choices(query.getlist("group")),
+            hindsight=query.get("threshold") == "equal",
+            shown=tuple(dict.fromkeys(filter(None, query.getlist("judge")))),
+            fused=tuple(dict.fromkeys(filter(None, query.getlist("fuse")))),
+            by=query.get("by", ""),
+            own_cost=_cost([query.get(name, "").strip() for name in ("cmiss", "cfa", "ptar")]),
+        )
+
+    @property
+    def costs(self) -> dict[str, Cost]:
+        return COSTS | ({"own": self.own_cost} if self.own_cost else {})
+
+
+def _choices(pairs: list[str]) -> Choices:
+    choices: Choices = {}
+    for pair in filter(None, pairs):
+        name, separator, value = pair.partition("==")
+        if not separator:
+            raise InputError(f"A filter is written attribute==value, which “{pair}” is not.")
+        choices.setdefault(name, []).append(value)
+    return choices
+
+
+def _cost(texts: list[str]) -> Cost | None:
+    if not any(texts):
+        return None
+    try:
+        numbers = [float(text) for text in texts]
+    except ValueError:
+        raise InputError("Your own costs need three numbers: a miss, a false alarm, and the prior.") from None
+    return Cost(*numbers)
