@@ -82,8 +82,11 @@ def pitch(spectra: Floats) -> tuple[Floats, Floats]:
     # The window tapers the autocorrelation by its own; dividing by that restores it (Boersma, 1993).
     window = np.hanning(PITCH_WINDOW)
     taper = np.correlate(window, window, "full")[PITCH_WINDOW - 1 :] / (window @ window)
-    heights = correlation[:, PITCH_LAGS] / taper[PITCH_LAGS].astype(np.float32)
-    heights /= correlation[:, :1] + 1e-20
+    around = slice(PITCH_LAGS.start - 1, PITCH_LAGS.stop + 1)
+    curve = correlation[:, around] / taper[around].astype(np.float32)
+    curve /= correlation[:, :1] + 1e-20
+    # Only a true peak counts: rumble is high at short lags without having one.
+    heights = curve[:, 1:-1] * ((curve[:, 1:-1] > curve[:, :-2]) & (curve[:, 1:-1] >= curve[:, 2:]))
     lags = np.arange(PITCH_LAGS.start, PITCH_LAGS.stop, dtype=np.float32)
     # Every multiple of the period peaks as high, so longer lags pay a little.
     best = (heights - 0.05 * np.log2(lags)).argmax(axis=1)

@@ -1,0 +1,87 @@
+"""A coarse look at a recording, the same for every system: is anyone speaking, and in what voice?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine.features.cepstra import log_energy, triangular_filters
+from engine.features.detection import DECIBEL, audible, pitch, pitch_frames, power_spectra
+from engine.features.frames import FFT_SIZE, HOP, RATE, WINDOW, Features, Floats
+
+STRIDE = 6  # cepstral frames between looks
+LEVEL, STRENGTH, LOG_PITCH, PURITY = range(4)  # the columns; log mel band powers follow
+BANDS = slice(4, None)
+
+ABOVE_NOISE = 4  # dB
+VOICED = 0.6  # pitch strength
+LEAST_HELD_SHARE = 0.03  # of looks whose pitch lasts until the next; noise has one only by chance
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A front end for the stretches that stand out from the recording's own noise."""
+
+    rate = RATE
+
+    def extract(self, samples: Floats) -> Features:
+        energy = log_energy(samples)
+        heard = audible(energy)
+        level = np.zeros(len(energy))
+        if heard.sum() > STRIDE:
+            # Over 80 ms noise evens out, and syllables do not.
+            smooth = np.convolve(np.pad(energy[heard], 3, "reflect"), np.full(7, 1 / 7), "valid")
+            level[heard] = (
+                np.minimum(smooth, energy[heard] + 10 * DECIBEL) - np.quantile(smooth, 0.05)
+            ) / DECIBEL
+        looks = STRIDE * np.flatnonzero(level[::STRIDE] > ABOVE_NOISE)
+        bands = triangular_filters("mel", 0, RATE / 2)
+        values = np.empty((len(looks), BANDS.start + bands.shape[1]), np.float32)
+        values[:, LEVEL] = level[looks]
+        frames = pitch_frames(samples)
+        for first in range(0, len(looks), 256):
+            rows = values[first : first + 256]
+            spectra = power_spectra(frames[looks[first : first + 256]])
+            rows[:, STRENGTH], hertz = pitch(spectra)
+            rows[:, LOG_PITCH] = np.log(hertz)
+            rows[:, BANDS] = np.log(spectra @ bands + 1e-14)
+            rows[:, PURITY] = purity(spectra)
+        return Features(values, (looks * HOP + WINDOW / 2) / RATE, STRIDE * HOP / RATE)
+
+    def normalise(self, values: Floats) -> Floats:
+        return values
+
+
+SURVEY = Survey()
+
+
+def purity(spectra: Floats) -> Floats:
+    """The share of pre-emphasised power that two sine waves could explain."""
+    tilted = spectra * np.sin(np.arange(spectra.shape[1], dtype=np.float32) * (np.pi / FFT_SIZE)) ** 2
+    return np.sort(tilted, axis=1)[:, -10:].sum(axis=1) / (tilted.sum(axis=1) + 1e-20)
+
+
+def why_not_speech(survey: Floats, least_seconds: float) -> str:
+    """The reason that these surveyed stretches cannot be judged, or nothing if they can."""
+    seconds = len(survey) * STRIDE * HOP / RATE
+    is_voiced = survey[:, STRENGTH] > VOICED
+    if not is_voiced.any():
+        return "no speech, only silence or noise"
+    if seconds < least_seconds:
+        return f"too little speech: {seconds:.2f} s, and {least_seconds:g} s are needed"
+    held = is_voiced[1:] & is_voiced[:-1] & (np.abs(np.diff(survey[:, LOG_PITCH])) < 0.12)
+    if held.sum() < max(LEAST_HELD_SHARE * len(survey), 2):
+        return "no speech, only noise"
+    pure = np.median(survey[is_voiced, PURITY])
+    monotonous = np.ptp(np.quantile(survey[is_voiced, LOG_PITCH], [0.25, 0.75])) < 0.01
+    if pure > (0.7 if monotonous else 0.95):
+        return "no speech, only tones"
+    return ""
+
+
+def profile(survey: Floats) -> NDArray[np.float64]:
+    """What tells sexes and sources apart: pitch quartiles, then the long-term spectrum and its spread."""
+    voiced = survey[survey[:, STRENGTH] >= min(VOICED, survey[:, STRENGTH].max())]
+    shapes = voiced[:, BANDS] - voiced[:, BANDS].mean(axis=1, keepdims=True)
+    quartiles = np.quantile(voiced[:, LOG_PITCH], [0.25, 0.5, 0.75])
+    return np.concatenate([quartiles, shapes.mean(axis=0), shapes.std(axis=0)], dtype=np.float64)
