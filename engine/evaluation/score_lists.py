@@ -39,7 +39,8 @@ def summarise_list(
     is_llr = np.full(len(rows), llrs)
     if KIND_COLUMN in rows.conditions:
         is_llr &= np.array([kind.casefold() in ("llr", "") for kind in rows.conditions[KIND_COLUMN]])
-    enrol, test = link_speakers(*_sides(rows), is_same)
+    sides = _sides(rows)
+    enrol, test = link_speakers(sides[0], sides[1], is_same)
 
     def measure(chosen: Codes) -> Summary:
         clusters = Clusters.of(enrol[chosen], test[chosen], judge[chosen])
