@@ -56,7 +56,7 @@ def choose(pool: Pool, plan: Plan, shortlist: Pairs) -> list[int]:
 def top_up(
     pool: Pool, plan: Plan, shortlist: Pairs, taken: Sequence[int] = (), barred: Collection[int] = ()
 ) -> list[int]:
-    """`taken`, followed by the best others that still fit. Same-speaker pairs are scarcer, so they go first."""
+    """`taken`, followed by the best others that still fit. Same-speaker pairs are scarcer and go first."""
     quotas = Quotas.of(pool, plan, shortlist)
     used = np.bincount(quotas.touched[list(taken)].ravel(), minlength=len(quotas.room))
     free = ((quotas.room - used)[quotas.touched] > 0).all(axis=1)
@@ -87,11 +87,13 @@ def choose_small(
     return list(taken)[: plan.small]
 
 
-def shortages(pool: Pool, plan: Plan, shortlist: Pairs, chosen: Sequence[int]) -> list[Problem]:
+def shortages(
+    pool: Pool, plan: Plan, shortlist: Pairs, chosen: Sequence[int], barred: Collection[int] = ()
+) -> list[Problem]:
     quotas = Quotas.of(pool, plan, shortlist)
     full = np.bincount(quotas.touched[list(chosen)].ravel(), minlength=len(quotas.room)) >= quotas.room
     are_same, left_out = shortlist.are_same(pool), np.ones(len(shortlist), bool)
-    left_out[list(chosen)] = False
+    left_out[[*chosen, *barred]] = False
     obstacles = {
         "the balance of sexes": [1],
         f"the cap of {plan.speaker_cap} trials for a speaker": [2, 3],
@@ -99,7 +101,7 @@ def shortages(pool: Pool, plan: Plan, shortlist: Pairs, chosen: Sequence[int]) -
     }
     problems = []
     for same in (True, False):
-        wanted, found = plan.wanted(same), int((are_same[~left_out] == same).sum())
+        wanted, found = plan.wanted(same), int((are_same[list(chosen)] == same).sum())
         if wanted is not None and found < wanted:
             blocked = full[quotas.touched[left_out & (are_same == same)]]
             causes = [

@@ -39,6 +39,19 @@ class Plan:
             return None
         return self.same if same else self.different
 
+    def constraints(self) -> str:
+        sources = f"{self.enrol_source or 'any source'} against {self.test_source or 'any source'}"
+        phrases = [
+            sources,
+            self.different_sessions and "different sessions",
+            f"no pair of {'sessions' if self.session_pairs_once else 'recordings'} twice",
+            self.test_later and "test later than enrolment",
+            self.balance_sexes and "sexes balanced",
+            self.speaker_cap and f"a speaker in at most {self.speaker_cap} trials",
+            self.session_cap and f"a session in at most {self.session_cap} trials",
+        ]
+        return "; ".join(phrase for phrase in phrases if phrase)
+
     def for_small_set(self, same: int, different: int) -> "Plan":
         """The nested set is the whole in miniature: the same mix, with the caps in proportion."""
         size = min(self.small, same + different)

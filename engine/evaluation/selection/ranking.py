@@ -84,7 +84,7 @@ def _scored(pairs: Pairs, score_matrix: MatrixScorer) -> Pairs:
 
 
 def _towards_nearest_speaker(pool: Pool, pairs: Pairs) -> Mask:
-    """Whether the enrolled speaker is the other one against whom the tested speaker scores best on average."""
+    """Whether, of all other speakers, the tested one scores best on average against the enrolled one."""
     count = int(pool.speaker.max()) + 1
     claimed, impostor = pool.speaker[pairs.enrol], pool.speaker[pairs.test]
     cell = impostor * count + claimed

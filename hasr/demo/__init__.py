@@ -1,0 +1,1 @@
+"""What `hasr demo` fills its own data folder with."""

@@ -1,0 +1,61 @@
+"""What a machine can tell a listener about one trial."""
+
+import json
+from dataclasses import asdict
+
+from django.conf import settings
+from django.db.models import QuerySet
+
+from engine.systems.cache import key_of, replacing
+from engine.systems.evidence import Evidence, Stretch
+from hasr.jobs.attempt import Attempt
+from hasr.jobs.models import Job
+from hasr.jobs.queue import enqueue
+from hasr.machines.models import Run
+from hasr.machines.running import model_of
+from hasr.trials.models import Judge, Trial, TrialSet
+
+Stretches = list[Stretch]
+
+
+def advisers(trial_set: TrialSet) -> QuerySet[Judge]:
+    """Machines whose scores are calibrated, and so can be put into words."""
+    return trial_set.root.judges.filter(kind=Judge.Kind.MACHINE, score_kind=Judge.ScoreKind.LLR).order_by(
+        "pk"
+    )
+
+
+def advice(judge: Judge, trial: Trial) -> Evidence:
+    """The judge's recorded ratio, and where in each side it lies. Uploaded scores have no stretches."""
+    judgement = judge.judgements.filter(trial=trial, repeat=0).first()
+    if not judgement or judgement.score is None:
+        return Evidence(None, judgement.cause if judgement else "it did not score this trial", [], [])
+    run = Run.objects.select_related("model").filter(judge=judge).first()
+    enrol, test = _stretches(run, trial) if run else ([], [])
+    return Evidence(judgement.score, "", enrol, test)
+
+
+def prepare_advice(judge: Judge, trial_set: TrialSet) -> Job:
+    """Work out the advice on every trial ahead, so that no listener waits for it."""
+    arguments = {"judge_id": judge.pk, "trial_set_id": trial_set.pk}
+    return enqueue(work_ahead, arguments, title=f"Prepare the advice of {judge}", lane="long")
+
+
+def work_ahead(attempt: Attempt, judge_id: int, trial_set_id: int) -> None:
+    judge, trial_set = Judge.objects.get(pk=judge_id), TrialSet.objects.get(pk=trial_set_id)
+    for done, trial in enumerate(trial_set.trials().iterator()):
+        attempt.progress(done / trial_set.size, f"Trial {done + 1:,} of {trial_set.size:,}")
+        advice(judge, trial)
+
+
+def _stretches(run: Run, trial: Trial) -> tuple[Stretches, Stretches]:
+    pair = trial.for_engine()
+    key = key_of(run.model.content_hash, run.summed_enrol, run.summed_test, pair)
+    path = settings.CACHE_DIR / "advice" / key[:2] / f"{key}.json"
+    try:
+        found = json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):  # absent, or cut short by a power failure
+        found = asdict(model_of(run).evidence(pair, cache=settings.CACHE_DIR))
+        with replacing(path) as file:
+            file.write(json.dumps(found).encode())
+    return [Stretch(**each) for each in found["enrol"]], [Stretch(**each) for each in found["test"]]

@@ -1,0 +1,81 @@
+"""What is said about a run: its system description, and the warnings that go with its results."""
+
+from collections.abc import Sequence
+from statistics import fmean
+from typing import NamedTuple
+
+from hasr.machines.effort import Effort, counted, describe_effort
+from hasr.machines.models import Run
+from hasr.trials.models import Judge
+
+THRESHOLDS = {
+    "default": "Even odds: right for sets with about as many trials of each kind",
+    "min-dcf": "Minimum DCF on the model's development trials: assumes that same-speaker trials are rare, "
+    "so it misses more of them",
+}
+
+
+class Scored(NamedTuple):
+    trial_id: int
+    llr: float | None
+    cause: str
+    shared_speaker: bool
+    enrol_seconds: float
+    test_seconds: float
+
+
+def summarise(run: Run, rows: Sequence[Scored], efforts: Sequence[Effort]) -> None:
+    """Fill in the run's description and figures, without saving."""
+    model, decided = run.model, [row for row in rows if row.llr is not None]
+    run.shared_trials = [row.trial_id for row in rows if row.shared_speaker]
+    level = model.thresholds[run.threshold]
+    description = {
+        "Model": f"{model.name}, file {model.content_hash[:12]}",
+        **dict(model.description),
+        "Threshold of this run": f"A log likelihood ratio of {level:.2f}. {THRESHOLDS[run.threshold]}.",
+        "Trials": f"{len(rows):,} of “{run.trial_set}”, with no decision on {len(rows) - len(decided):,}",
+    }
+    if summed := ["enrolment"] * run.summed_enrol + ["test"] * run.summed_test:
+        description["Summed calls"] = (
+            f"Each {' and '.join(summed)} recording was first split into two speakers"
+        )
+    if decided:
+        run.enrol_speech_seconds = fmean(row.enrol_seconds for row in decided)
+        run.test_speech_seconds = fmean(row.test_seconds for row in decided)
+        description["Speech used"] = (
+            f"On average {run.enrol_speech_seconds:.1f} s to enrol "
+            f"and {run.test_speech_seconds:.1f} s to test"
+        )
+    description |= describe_effort(efforts, "Processing")
+    run.description = list(description.items())
+
+
+def judge_for(run: Run) -> Judge:
+    """The unsaved judge of a summarised run."""
+    caveats = [run.model.caveat]
+    if run.shared_trials:
+        caveats.append(
+            f"In {counted(len(run.shared_trials), 'trial')} a speaker has the label of one whom "
+            "this model was trained on. If they are the same person, those results are not of an unseen "
+            "speaker."
+        )
+    return Judge(
+        trial_set=run.trial_set.root,
+        name=run.judge_name,
+        kind=Judge.Kind.MACHINE,
+        score_kind=Judge.ScoreKind.LLR,
+        attributes={"system": run.model.system, "model": run.model.name},
+        provenance=dict(run.description),
+        caveat=" ".join(filter(None, caveats)),
+        # Another model of the same system makes much the same errors, so it suffers the same bias.
+        chose_trials=run.trial_set.root.provenance.get("chosen_by") == run.model.system,
+    )
+
+
+def as_text(run: Run) -> str:
+    """The description in the plain style of those that sites sent to NIST."""
+    title = f"System description: {run.judge_name}"
+    sections = [*run.description, ("Caveat", run.judge.caveat if run.judge else "")]
+    return f"{title}\n{'=' * len(title)}\n" + "".join(
+        f"\n{name}\n    {text}\n" for name, text in sections if text
+    )

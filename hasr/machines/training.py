@@ -1,0 +1,100 @@
+"""Training a system on a collection."""
+
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from django.conf import settings
+from django.db import transaction
+
+from engine.errors import InputError
+from engine.systems.catalogue import CONDITIONS, recipe_for, train
+from hasr.accounts.models import User
+from hasr.corpus.models import Collection
+from hasr.jobs.attempt import Attempt
+from hasr.jobs.queue import enqueue
+from hasr.machines.effort import describe_effort, measured_effort
+from hasr.machines.models import TrainedModel
+from hasr.machines.shelf import facts_of, keep_file
+
+
+@transaction.atomic
+def start_training(
+    system: str,
+    collection: Collection,
+    *,
+    name: str = "",
+    overrides: Mapping[str, object] | None = None,
+    seed: int = 0,
+    owner: User | None = None,
+) -> TrainedModel:
+    recipe_for(system, overrides or {})
+    stored = TrainedModel.objects.create(
+        name=_unused_name(name or f"{system} from {collection}"),
+        system=system,
+        collection=collection,
+        overrides=dict(overrides or {}),
+        seed=seed,
+    )
+    stored.job = enqueue(fit, {"model_id": stored.pk}, title=f"Train {stored}", lane="long", owner=owner)
+    stored.save(update_fields=["job"])
+    return stored
+
+
+@transaction.atomic
+def train_for_condition(
+    condition: str, collection: Collection, owner: User | None = None
+) -> list[TrainedModel]:
+    """The systems that Swansea submitted for one of NIST's 2006 conditions."""
+    return [
+        start_training(
+            submission.system,
+            collection,
+            name=f"{rank} for {condition} ({submission.system})",
+            overrides=submission.overrides,
+            owner=owner,
+        )
+        for rank, submission in CONDITIONS[condition].items()
+    ]
+
+
+def fit(attempt: Attempt, model_id: int) -> str:
+    stored = TrainedModel.objects.filter(pk=model_id).first()
+    if stored and stored.content_hash:
+        return stored.get_absolute_url()
+    if not stored or not stored.collection:
+        raise InputError("The model or its collection was deleted.")
+    background = [
+        each.for_engine() for each in stored.collection.recordings.exclude(audio=None).order_by("pk")
+    ]
+    with measured_effort() as effort:
+        model = train(
+            stored.system,
+            background,
+            overrides=stored.overrides,
+            seed=stored.seed,
+            cache=settings.CACHE_DIR,
+            progress=attempt.progress,
+        )
+    with tempfile.TemporaryDirectory(dir=settings.CACHE_DIR) as folder:
+        model.save(Path(folder) / "model.npz")
+        content_hash = keep_file(Path(folder) / "model.npz")
+    facts = facts_of(model)
+    facts["description"] += [
+        ("Training collection", stored.collection.name),
+        *describe_effort([effort], "Training").items(),
+    ]
+    with attempt.exclusively():
+        TrainedModel.objects.filter(pk=model_id).update(content_hash=content_hash, **facts)
+    return stored.get_absolute_url()
+
+
+def _unused_name(wanted: str) -> str:
+    """Results are told apart by their model's name."""
+    name = stem = wanted[:190]
+    taken = set(TrainedModel.objects.filter(name__startswith=stem).values_list("name", flat=True))
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{stem} ({number})"
+    return name

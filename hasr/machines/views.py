@@ -1,0 +1,168 @@
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db import transaction
+from django.db.models import Count, ProtectedError, Q, RestrictedError
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST
+
+from engine.systems.catalogue import CONDITIONS, DEFAULT_SYSTEM, SYSTEMS
+from hasr.accounts.access import researchers_too, signed_in_user
+from hasr.accounts.models import Change
+from hasr.jobs.queue import cancel
+from hasr.machines import forms
+from hasr.machines.deriving import start_deriving
+from hasr.machines.describing import as_text
+from hasr.machines.models import Run, TrainedModel
+from hasr.machines.running import start_run
+from hasr.machines.shelf import usable_models
+from hasr.machines.training import start_training, train_for_condition
+from hasr.trials.models import Trial
+
+FLAGS_LISTED = 50
+
+
+def systems(request: HttpRequest) -> HttpResponse:
+    untrained = TrainedModel.objects.filter(content_hash="").select_related("job").order_by("-pk")
+    runs = Run.objects.select_related("model", "trial_set", "job").order_by("-pk")
+    runs = runs.defer("description", "shared_trials", "model__training_speakers", "job__problems")
+    context = {
+        "models": [*usable_models(), *untrained],
+        "page": Paginator(runs, 25).get_page(request.GET.get("page")),
+        "systems": SYSTEMS,
+    }
+    return render(request, "machines/systems.html", context)
+
+
+def train(request: HttpRequest) -> HttpResponse:
+    system = request.GET.get("system", DEFAULT_SYSTEM)
+    if system not in SYSTEMS:
+        raise Http404
+    form = forms.TrainingForm(system, request.POST or None, initial=request.GET.dict())
+    if form.is_valid():
+        chosen = form.cleaned_data
+        stored = start_training(
+            system,
+            chosen["collection"],
+            name=chosen["name"],
+            overrides=form.overrides(),
+            seed=chosen["seed"],
+            owner=signed_in_user(request),
+        )
+        return redirect(stored)
+    context = {"form": form, "systems": SYSTEMS, "summary": SYSTEMS[system].summary}
+    return render(request, "machines/train.html", context)
+
+
+def conditions(request: HttpRequest) -> HttpResponse:
+    form = forms.ConditionForm(request.POST or None, initial=request.GET.dict())
+    if form.is_valid():
+        started = train_for_condition(**form.cleaned_data, owner=signed_in_user(request))
+        messages.success(request, f"Training {', '.join(map(str, started))}.")
+        return redirect("machines:systems")
+    return render(request, "machines/conditions.html", {"form": form, "conditions": CONDITIONS})
+
+
+def model_detail(request: HttpRequest, pk: int) -> HttpResponse:
+    stored = get_object_or_404(TrainedModel.objects.select_related("job"), pk=pk)
+    return render(request, "machines/model.html", {"model": stored, "job": stored.job})
+
+
+def model_file(request: HttpRequest, pk: int) -> HttpResponse:
+    stored = get_object_or_404(TrainedModel.objects.exclude(content_hash=""), pk=pk)
+    return _download(stored.path.read_bytes(), "application/octet-stream", f"{stored.system}-{pk}.npz")
+
+
+@require_POST
+def delete_model(request: HttpRequest, pk: int) -> HttpResponse:
+    stored = get_object_or_404(TrainedModel, pk=pk, starter="")
+    try:
+        stored.delete()
+    except ProtectedError:
+        messages.error(request, "Runs or selections were made with this model, so it has to stay.")
+        return redirect("machines:model", pk)
+    if stored.job:
+        cancel(stored.job)
+    Change.log(signed_in_user(request), f"Deleted the model “{stored}”")
+    return redirect("machines:systems")
+
+
+def new_run(request: HttpRequest) -> HttpResponse:
+    form = forms.RunForm(request.POST or None, initial=request.GET.dict())
+    if form.is_valid():
+        chosen = form.cleaned_data
+        return redirect(start_run(chosen.pop("set"), **chosen, owner=signed_in_user(request)))
+    return render(request, "machines/new_run.html", {"form": form})
+
+
+@researchers_too
+def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
+    run = get_object_or_404(Run.objects.select_related("model", "trial_set", "judge", "job"), pk=pk)
+    if not run.judge and not signed_in_user(request).is_admin:
+        raise Http404
+    context = {"run": run, "job": run.job}
+    if run.judge:
+        undecided = run.judge.judgements.filter(said_same=None).order_by("trial")
+        context |= run.judge.judgements.aggregate(
+            same=Count("pk", Q(said_same=True)), different=Count("pk", Q(said_same=False))
+        )
+        context["undecided_count"] = undecided.count()
+        context["undecided"] = undecided.values_list("trial__name", "cause")[:FLAGS_LISTED]
+        shared = Trial.objects.filter(pk__in=run.shared_trials[:FLAGS_LISTED]).order_by("position")
+        context["shared"] = shared.values_list("name", flat=True)
+    return render(request, "machines/run.html", context)
+
+
+@researchers_too
+def run_description(request: HttpRequest, pk: int) -> HttpResponse:
+    run = get_object_or_404(Run.objects.exclude(judge=None), pk=pk)
+    return _download(as_text(run).encode(), "text/plain; charset=utf-8", f"system-description-{pk}.txt")
+
+
+@require_POST
+def delete_run(request: HttpRequest, pk: int) -> HttpResponse:
+    run = get_object_or_404(Run, pk=pk)
+    if run.judge and not request.POST.get("confirm"):
+        messages.error(request, "Tick the box to confirm that its scores are to be deleted.")
+        return redirect(run)
+    try:
+        with transaction.atomic():
+            if run.job:
+                cancel(run.job)
+            (run.judge or run).delete()
+    except (ProtectedError, RestrictedError):
+        messages.error(request, "This run advises listeners in a study, so it has to stay.")
+        return redirect(run)
+    Change.log(signed_in_user(request), f"Deleted the run of “{run}”")
+    return redirect("machines:systems")
+
+
+def derive(request: HttpRequest) -> HttpResponse:
+    of_set = "set" in request.GET
+    pk = request.GET.get("set" if of_set else "collection", "")
+    if not pk.isdecimal():
+        context = {"collections": forms.COLLECTIONS.all(), "sets": forms.TRIAL_SETS.all()}
+        return render(request, "machines/derive_from.html", context)
+    source = (
+        get_object_or_404(forms.TRIAL_SETS, pk=pk) if of_set else get_object_or_404(forms.COLLECTIONS, pk=pk)
+    )
+    form = forms.DerivationForm(request.POST or None, initial={"name": f"{source.name[:180]}, degraded"})
+    channels = forms.ChannelForms(request.POST or None)
+    if form.is_valid() and channels.is_valid():
+        chosen = {str(each.condition): each.condition for each in channels if each.has_changed()}
+        if chosen:
+            owner = signed_in_user(request)
+            return redirect(
+                start_deriving(source, conditions=[*chosen.values()], owner=owner, **form.cleaned_data)
+            )
+        form.add_error(None, "Choose a telephone, noise, a room or a length.")
+    sets = [] if of_set else forms.TRIAL_SETS.filter(collections=pk)
+    context = {"source": source, "of_set": of_set, "form": form, "channels": channels, "sets": sets}
+    return render(request, "machines/derive.html", context)
+
+
+def _download(content: bytes, content_type: str, name: str) -> HttpResponse:
+    return HttpResponse(
+        content, content_type, headers={"Content-Disposition": content_disposition_header(True, name)}
+    )

@@ -1,0 +1,32 @@
+"""Between stored recordings and the engine's arrays."""
+
+import math
+from collections.abc import Sequence
+
+from engine.evaluation.selection.pool import Pool
+from hasr.corpus.models import Recording
+from hasr.selection.models import Candidate, Selection
+
+
+def pool_of(recordings: Sequence[Recording]) -> Pool:
+    return Pool.of([each.for_engine() for each in recordings], [str(each.audio_id) for each in recordings])
+
+
+def ranked_pool(selection: Selection) -> Pool:
+    ids, _ = selection.shortlist
+    stored = Recording.objects.in_bulk(ids.tolist())
+    return pool_of([stored[pk] for pk in ids.tolist()])
+
+
+def candidate_at(selection: Selection, pool: Pool, place: int, in_small: bool = False) -> Candidate:
+    ids, shortlist = selection.shortlist
+    enrol, test, score = shortlist.enrol[place], shortlist.test[place], float(shortlist.score[place])
+    return Candidate(
+        selection=selection,
+        place=place,
+        enrol_id=int(ids[enrol]),
+        test_id=int(ids[test]),
+        same=bool(pool.speaker[enrol] == pool.speaker[test]),
+        score=None if math.isnan(score) else score,
+        in_small=in_small,
+    )
