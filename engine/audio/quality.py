@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from engine.audio.decoding import Sound
 
-_FRAME_SECONDS = 0.032
+FRAME_SECONDS = 0.032
 _DIGITAL_SILENCE = 1e-10  # power below the rounding noise of 16-bit audio
 _LEAST_CONTRAST_DB = 6  # steady noise varies less than this from frame to frame
 _SPEECH_RANGE_DB = 30  # from loud vowels down to weak consonants
@@ -24,22 +24,29 @@ class Quality:
     clipping: float  # the share of samples
 
 
-def measure_quality(sound: Sound) -> Quality:
-    length = round(_FRAME_SECONDS * sound.rate)
+def find_speech(sound: Sound) -> tuple[NDArray[np.float32], NDArray[np.float64], NDArray[np.bool_]]:
+    """The sound as whole frames, each frame's power, and whether it stands out from the noise."""
+    length = round(FRAME_SECONDS * sound.rate)
     frames = sound.samples[: len(sound.samples) // length * length].reshape(-1, length)
     power = frames.var(axis=1).astype(np.float64)
+    audible = power > _DIGITAL_SILENCE
+    if not audible.any():
+        return frames, power, audible
+    noise, loud = np.percentile(power[audible], [5, 95])
+    least = max(noise * 10 ** (_LEAST_CONTRAST_DB / 10), loud / 10 ** (_SPEECH_RANGE_DB / 10))
+    return frames, power, power > least
+
+
+def measure_quality(sound: Sound) -> Quality:
+    frames, power, speech = find_speech(sound)
     duration, clipping = len(sound.samples) / sound.rate, _clipping(sound.samples)
-    audible = power[power > _DIGITAL_SILENCE]
-    if not len(audible):
-        return Quality(duration, 0, None, None, clipping)
-    noise, loud = np.percentile(audible, [5, 95])
-    speech = power > max(noise * 10 ** (_LEAST_CONTRAST_DB / 10), loud / 10 ** (_SPEECH_RANGE_DB / 10))
     if not speech.any():
         return Quality(duration, 0, None, None, clipping)
+    noise = np.percentile(power[power > _DIGITAL_SILENCE], 5)
     snr = 10 * np.log10((power[speech].mean() - noise) / noise)
     chosen = np.flatnonzero(speech)
     bandwidth = _bandwidth(frames[chosen[:: 1 + len(chosen) // _SPECTRUM_FRAMES]], sound.rate)
-    return Quality(duration, len(chosen) * length / sound.rate, bandwidth, float(snr), clipping)
+    return Quality(duration, len(chosen) * frames.shape[1] / sound.rate, bandwidth, float(snr), clipping)
 
 
 def _bandwidth(frames: NDArray[np.float32], rate: int) -> float:
