@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.evaluation.arrays import Codes, Flags, cross, representatives
+from engine.evaluation.arrays import Codes, Flags, cross, encode, representatives
 
 NOT_GIVEN = "not given"
 MOST_VALUES = 1000  # more than this is an id or a free remark, not something to group by
@@ -37,7 +38,7 @@ class Attribute:
         numbers = np.array([np.nan if text == NOT_GIVEN else float(text) for text in texts])
         quantiles = np.nanquantile(numbers, np.arange(1, RANGES) / RANGES)
         cuts = np.unique([float(f"{cut:.4g}") for cut in quantiles])
-        between = [f"{low:g} to under {high:g}" for low, high in zip(cuts[:-1], cuts[1:], strict=True)]
+        between = [f"{low:g} to under {high:g}" for low, high in pairwise(cuts)]
         labels = [f"under {cuts[0]:g}", *between, f"{cuts[-1]:g} or more", NOT_GIVEN]
         codes = np.where(np.isnan(numbers), len(cuts) + 1, np.searchsorted(cuts, numbers, "right"))
         return cls(labels, codes)
@@ -51,6 +52,10 @@ class Attribute:
 
     def present(self) -> list[str]:
         return [self.labels[code] for code in np.flatnonzero(np.bincount(self.codes))]
+
+    def compact(self) -> "Attribute":
+        """Without the labels that nothing has."""
+        return Attribute(self.present(), encode(self.codes))
 
     def texts(self) -> list[str]:
         return [self.labels[code] for code in self.codes.tolist()]

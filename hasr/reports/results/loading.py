@@ -6,6 +6,7 @@ from functools import cached_property
 from hashlib import blake2b
 
 import numpy as np
+from django.urls import reverse
 
 from engine.errors import InputError
 from engine.evaluation.arrays import Codes, Flags
@@ -14,7 +15,7 @@ from engine.evaluation.metrics import equal_counts_threshold
 from hasr.reports.results.answers import Answers, load_judgements
 from hasr.reports.results.attributes import NOT_GIVEN, Attribute, attributes_of
 from hasr.reports.results.filters import Choices, Filters
-from hasr.reports.results.parties import Party, judge_attributes, line_up, single_judge
+from hasr.reports.results.parties import FUSION, Party, judge_attributes, line_up, single_judge
 from hasr.reports.results.trials import Trials, load_trials
 from hasr.trials.models import Judge, Key, Trial, TrialSet
 
@@ -31,7 +32,7 @@ class Results:
     judges: list[Judge]  # those with an answer here
     judge_attributes: dict[str, Attribute]
     answers: Answers
-    excluded: list[Judge]  # left out of everything else
+    excluded: list[Judge]  # left out of everything else, unless the filters ask for them
     fingerprint: str  # changes with anything that could change a report
 
     @cached_property
@@ -49,7 +50,8 @@ class Results:
         """The parties that the reader chose, which may be single listeners; or else all of `parties`."""
         if not self.filters.shown:
             return self.parties
-        return [party for key in self.filters.shown if (party := self.party(key))]
+        keys = dict.fromkeys([*self.filters.shown, FUSION])
+        return [party for key in keys if (party := self.party(key))]
 
     def party(self, key: str) -> Party | None:
         for place, judge in enumerate(self.judges):
@@ -74,6 +76,21 @@ class Results:
             answers=replace(answers, judge=judge, trial=trial),
         )
 
+    def trial_url(self, place: int) -> str:
+        return f"{self._url}trials/{self.trials.pk[place]}/"
+
+    def party_url(self, key: object) -> str:
+        return f"{self._url}judges/{key}/{self._query}"
+
+    @cached_property
+    def _url(self) -> str:
+        """Found once, since a figure may have a thousand links."""
+        return reverse("reports:dashboard", args=[self.trial_set.pk])
+
+    @cached_property
+    def _query(self) -> str:
+        return replace(self.filters, shown=()).as_query()
+
     def members(self, subset: TrialSet) -> Flags:
         return np.isin(self.trials.pk, list(subset.members.values_list("pk", flat=True)))
 
@@ -94,6 +111,7 @@ def load_results(trial_set: TrialSet, filters: Filters | None = None) -> Results
 
 
 def load_unfiltered(root: TrialSet) -> Results:
+    """Excluded judges are still among these."""
     key = root.current_key()
     judges = list(root.judges.order_by("pk"))
     judge_pks = np.array([judge.pk for judge in judges], np.int64)
@@ -105,12 +123,18 @@ def load_unfiltered(root: TrialSet) -> Results:
     answers = Answers(np.searchsorted(judge_pks, judge_pk), trial, repeat, *rows[4:])
 
     described = [[value for name, value in vars(row).items() if name[0] != "_"] for row in (root, *judges)]
-    state = (described, key and key.pk, len(pk), pk.sum(), trials.pk.sum())
+    state = (
+        described,
+        list(root.subsets.values_list("pk", "name", "size")),
+        key and key.pk,
+        len(pk),
+        pk.sum(),
+        trials.pk.sum(),
+    )
     fingerprint = blake2b(repr(state).encode(), digest_size=16).hexdigest()
     excluded = [judge for judge in judges if judge.excluded_because]
     attributes = attributes_of([judge_attributes(judge) for judge in judges])
-    results = Results(root, None, key, Filters(), trials, judges, attributes, answers, excluded, fingerprint)
-    return results.narrowed(judges=np.array([not judge.excluded_because for judge in judges], bool))
+    return Results(root, None, key, Filters(), trials, judges, attributes, answers, excluded, fingerprint)
 
 
 def apply_filters(everything: Results, filters: Filters) -> Results:
@@ -121,12 +145,13 @@ def apply_filters(everything: Results, filters: Filters) -> Results:
         trials = everything.members(subset)
     for name, values in filters.conditions.items():
         trials &= _named(everything.trials.attributes, name, "trial").among(values)
-    fingerprint = blake2b(
-        repr((everything.fingerprint, filters, subset and subset.name)).encode(), digest_size=16
-    )
+    fingerprint = blake2b(repr((everything.fingerprint, filters)).encode(), digest_size=16)
     results = replace(everything, subset=subset, filters=filters, fingerprint=fingerprint.hexdigest())
-    results = results.narrowed(trials=trials, judges=_in_groups(everything, filters.groups))
-    return _at_equal_counts(results) if filters.hindsight else results
+    counted = np.array(
+        [filters.with_excluded or not judge.excluded_because for judge in results.judges], bool
+    )
+    results = results.narrowed(trials=trials, judges=_in_groups(everything, filters.groups) & counted)
+    return at_equal_counts(results) if filters.hindsight else results
 
 
 def _in_groups(results: Results, groups: Choices) -> Flags:
@@ -146,7 +171,8 @@ def _named(attributes: dict[str, Attribute], name: str, owner: str) -> Attribute
     return attributes[name]
 
 
-def _at_equal_counts(results: Results) -> Results:
+def at_equal_counts(results: Results) -> Results:
+    """Machines decide again, at the threshold that the key shows to give equal counts of the two errors."""
     answers, decision = results.answers, results.answers.decision.copy()
     for place, judge in enumerate(results.judges):
         if judge.kind == Judge.Kind.MACHINE:
@@ -156,4 +182,5 @@ def _at_equal_counts(results: Results) -> Results:
             threshold = equal_counts_threshold(score[scored], answer[scored] == Key.SAME)
             if not np.isnan(threshold):
                 decision[rows] = decide(score, threshold)
-    return replace(results, answers=replace(answers, decision=decision))
+    filters = replace(results.filters, hindsight=True)
+    return replace(results, filters=filters, answers=replace(answers, decision=decision))

@@ -7,9 +7,10 @@ from hashlib import blake2b
 
 import numpy as np
 
+from engine.errors import InputError
 from engine.evaluation.arrays import Codes, Flags, Floats, encode, ratio
 from engine.evaluation.clusters import Clusters
-from engine.evaluation.decisions import decide, errors_of
+from engine.evaluation.decisions import DecisionMeasures, decide, errors_of, measure_decisions
 from engine.evaluation.fusion import fuse
 from engine.evaluation.metrics import equal_counts_threshold
 from engine.evaluation.panels import panel_mean, panel_vote
@@ -21,7 +22,9 @@ from hasr.trials.models import Judge
 
 POOL, PANEL, FUSION = "listeners", "panel", "fusion"  # kinds beside those of stored judges
 SIMULATED, UNBLINDED, CHOSE_TRIALS, HINDSIGHT = "simulated", "unblinded", "chose the trials", "hindsight"
+EXCLUDED = "excluded"
 AFTER_ADVICE, MACHINE_FIRST, UNAIDED = "after advice", "machine first", "unaided"
+MOST_FITTED_TRIALS = 200_000  # cross-validation fits dozens of maps while the reader waits
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +64,16 @@ class Party:
         return replace(self.trials.clusters[self.answers.trial], listener=self.answers.judge)
 
     @cached_property
+    def measures(self) -> DecisionMeasures:
+        return measure_decisions(self.answers.decision, self.is_same, self.clusters)
+
+    @cached_property
     def met(self) -> Codes:
         """The trials that it was given."""
         return np.flatnonzero(np.bincount(self.answers.trial))
+
+    def shared_with(self, other: "Party") -> Codes:
+        return self.met[np.isin(self.met, other.met, kind="table")]
 
     def matrix(self, values: Floats, trials: Codes) -> Floats:
         """One value for each answer, laid out as (members, trials). Repeats are averaged; none is NaN."""
@@ -76,6 +86,10 @@ class Party:
         return ratio(np.bincount(cell, values[rows], cells), np.bincount(cell, minlength=cells)).reshape(
             shape
         )
+
+    def by_trial(self, values: Floats) -> Floats:
+        """The sum of one value for each answer, on each of `trials`."""
+        return np.bincount(self.answers.trial, values, len(self.trials))
 
     def mean_scores(self, trials: Codes) -> Floats:
         return panel_mean(self.matrix(self.answers.score, trials))[1]
@@ -90,6 +104,7 @@ def marks_of(judge: Judge, *, hindsight: bool = False) -> tuple[str, ...]:
         SIMULATED: judge.simulated,
         UNBLINDED: judge.unblinded,
         CHOSE_TRIALS: judge.chose_trials,
+        EXCLUDED: bool(judge.excluded_because),
         HINDSIGHT: hindsight and judge.kind == Judge.Kind.MACHINE,
     }
     return tuple(mark for mark, applied in applies.items() if applied)
@@ -137,11 +152,15 @@ def single_judge(
 
 
 def fusion_of(inputs: Sequence[Party]) -> Party:
-    """Scored by maps fitted on other speakers, on the keyed trials that every input met. A pool gives its mean."""
+    """Scored by maps fitted on other speakers, on the keyed trials that all inputs met."""
     trials = inputs[0].trials
     shared = np.flatnonzero(trials.answer >= 0)
     for party in inputs:
         shared = np.intersect1d(shared, party.met, assume_unique=True)
+    if len(shared) > MOST_FITTED_TRIALS:
+        raise InputError(
+            f"Calibration and fusion take up to {MOST_FITTED_TRIALS:,} trials: filter these first."
+        )
     scores = np.stack([party.mean_scores(shared) for party in inputs])
     llrs = fuse(scores, trials.is_same[shared], trials.clusters[shared])
     names = " + ".join(party.name for party in inputs)
@@ -167,7 +186,7 @@ def _listener_groups(judges: list[Judge]) -> dict[tuple[str, ...], list[int]]:
     several_studies = len({task[0] for task in groups}) > 1
     named = {}
     for task in sorted(groups, key=order):
-        study, group, advice, score_kind, *marks = task
+        study, group, advice, score_kind = task[:4]
         other_scale = any(other[:3] == task[:3] and other[3] != score_kind for other in groups)
         parts = [
             study * several_studies,

@@ -101,6 +101,8 @@ def _read(root: TrialSet, key: Key | None) -> storage.Arrays:
     for name, attribute in _of_sides(attributes_of(records), enrol, test).items():
         attributes[f"{name} of recordings" if name in attributes else name] = attribute
 
+    attributes = {name: attribute.compact() for name, attribute in attributes.items()}
+
     speaker = encode(
         [f"s{record['speaker']}" if record["speaker"] else f"r{i}" for i, record in enumerate(records)]
     )

@@ -1,0 +1,47 @@
+"""A view as a file, and every judgement as CSV."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from django.http import Http404, HttpRequest, StreamingHttpResponse
+from django.http.response import HttpResponseBase
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+
+from hasr.accounts.refusals import refusal
+from hasr.reports.judgements import judgement_header, judgement_rows
+from hasr.reports.opening import with_results
+from hasr.reports.pages import named_view
+from hasr.reports.rendering import MEDIA_TYPES, csv_pieces, render
+from hasr.reports.results.loading import Results
+
+
+@with_results
+def view_file(request: HttpRequest, results: Results, slug: str, format: str) -> HttpResponseBase:
+    view = named_view(slug)
+    if format not in MEDIA_TYPES:
+        raise Http404
+    finding = view.find(results)
+    if not (finding.table and finding.draw):
+        return refusal(404, "Nothing to download", finding.sentence)
+    if format == "csv":
+        return _attachment(
+            results, slug, format, csv_pieces(finding.table.header(), finding.table.flat_rows())
+        )
+    return _attachment(results, slug, format, [render(view, finding, results, format)])
+
+
+@with_results
+def judgements(request: HttpRequest, results: Results) -> HttpResponseBase:
+    if results.filters.shown:
+        chosen = [judge.pk for party in results.shown for judge in party.members]
+        results = results.narrowed(judges=np.isin([judge.pk for judge in results.judges], chosen))
+    return _attachment(
+        results, "judgements", "csv", csv_pieces(judgement_header(results), judgement_rows(results))
+    )
+
+
+def _attachment(results: Results, name: str, format: str, pieces: Iterable[bytes]) -> StreamingHttpResponse:
+    stem = slugify((results.subset or results.trial_set).name)[:60] or "trials"
+    headers = {"Content-Disposition": content_disposition_header(True, f"{stem}-{name}.{format}")}
+    return StreamingHttpResponse(pieces, content_type=MEDIA_TYPES[format], headers=headers)

@@ -1,0 +1,1 @@
+"""Drawing with matplotlib. Nothing here computes a statistic or reads the database."""

@@ -1,0 +1,86 @@
+"""Which parties a view is about, and what it must say about them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hasr.reports.findings.finding import NothingToShow
+from hasr.reports.results.loading import Results
+from hasr.reports.results.parties import AFTER_ADVICE, PANEL, UNAIDED, Party, advice_of
+from hasr.reports.tables import Name
+
+MOST_PAIRS = 6
+
+
+def name_of(results: Results, party: Party) -> Name:
+    return Name(party.name, party.marks, results.party_url(party.key))
+
+
+def member_names(results: Results, pool: Party) -> list[Name]:
+    return [Name(judge.name, pool.marks, results.party_url(judge.pk)) for judge in pool.members]
+
+
+def has_key(results: Results) -> bool:
+    """Of what a view is given: either all of its trials are scored, or none that was answered is."""
+    return bool((results.trials.answer >= 0).all())
+
+
+def without_panels(results: Results) -> list[Party]:
+    """Panels repeat their pool's answers, so crowded views leave them out unless the reader chose them."""
+    return (
+        results.shown if results.filters.shown else [party for party in results.shown if party.kind != PANEL]
+    )
+
+
+def people_by_standing(parties: Sequence[Party]) -> list[Party]:
+    """Real, blind, unaided people first, then the most answers. How well they did plays no part."""
+    people = [party for party in parties if party.is_people]
+    return sorted(people, key=lambda p: (len(p.marks), advice_of(p.members[0]) != UNAIDED, -len(p.answers)))
+
+
+def voters(results: Results) -> list[Party]:
+    """Whose answers are added up on each trial: people once each, and real blind ones if there are any."""
+    people = [party for party in results.shown if party.is_people]
+    if not results.filters.shown:
+        people = [party for party in people if advice_of(party.members[0]) != AFTER_ADVICE] or people
+        people = [party for party in people if not party.marks] or people
+    return people or results.shown
+
+
+def people_with_machines(results: Results) -> list[tuple[Party, Party]]:
+    """Those that share a trial."""
+    people = people_by_standing([party for party in voters(results) if party.is_people])
+    machines = [party for party in results.shown if party.is_machine]
+    pairs = [(one, machine) for one in people for machine in machines if len(one.shared_with(machine))]
+    if not pairs:
+        raise NothingToShow("This needs people and a machine that answered the same trials.")
+    return pairs[:MOST_PAIRS]
+
+
+def first_few(parties: Sequence[Party], most: int) -> tuple[Sequence[Party], list[str]]:
+    """As many as a figure can hold, machines and people alike, and a note if that is not all."""
+    if len(parties) <= most:
+        return parties, []
+    turn = [
+        sum(other.is_machine == party.is_machine for other in parties[:i]) for i, party in enumerate(parties)
+    ]
+    chosen = np.sort(np.argsort(turn, kind="stable")[:most])
+    return [parties[i] for i in chosen], [
+        f"Shows {most} of {len(parties)} judges: choose judges to see others."
+    ]
+
+
+def unequal_trials(parties: Sequence[Party]) -> list[str]:
+    if all(np.array_equal(party.met, parties[0].met) for party in parties):
+        return []
+    return [
+        "These judges answered different trials, so their figures are not a ranking: see the paired comparisons."
+    ]
+
+
+def listing(parties: Sequence[Party], most: int = 4) -> str:
+    labels = [party.label for party in parties[:most]]
+    if rest := parties[most:]:
+        marks = dict.fromkeys(mark for party in rest for mark in party.marks)
+        labels.append(str(Name(f"{len(rest)} more", tuple(f"some {mark}" for mark in marks))))
+    return " and ".join(filter(None, ["; ".join(labels[:-1]), labels[-1]]))

@@ -1,0 +1,46 @@
+"""What every report page and download does first."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+
+from engine.errors import InputError
+from hasr.accounts.access import researchers_too, signed_in_user
+from hasr.reports.results.filters import Filters
+from hasr.reports.results.loading import load_results
+from hasr.trials.models import Exposure, TrialSet
+
+LARGE_SET = 20_000  # trials; above this a page shows its frame at once and fills itself in
+
+Report = Callable[..., HttpResponseBase]
+
+
+def with_results(view: Report) -> Report:
+    """Calls `view(request, results, ...)` with the results that the address and its query name."""
+
+    @researchers_too
+    @wraps(view)
+    def opened(request: HttpRequest, pk: int, **arguments: Any) -> HttpResponseBase:
+        trial_set = get_object_or_404(TrialSet, pk=pk)
+        is_page, is_fragment = request.path.endswith("/"), "HX-Request" in request.headers
+        if is_page and not is_fragment and trial_set.root.size > LARGE_SET and "wait" not in request.GET:
+            return render(request, "reports/waiting.html", {"trial_set": trial_set.root, **arguments})
+        try:
+            results = load_results(trial_set, Filters.from_query(request.GET))
+            if results.key:
+                note_exposure(request, trial_set)
+            return view(request, results, **arguments)
+        except InputError as error:
+            context = {"trial_set": trial_set.root, "cause": str(error)}
+            # htmx shows nothing of a response that reports an error.
+            return render(request, "reports/bad_filter.html", context, status=200 if is_fragment else 400)
+
+    return opened
+
+
+def note_exposure(request: HttpRequest, trial_set: TrialSet) -> None:
+    Exposure.note(trial_set, signed_in_user(request).pk, "read its report")
