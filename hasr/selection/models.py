@@ -1,5 +1,6 @@
 import io
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from django.conf import settings
@@ -104,9 +105,13 @@ class HiddenList(models.Model):
     size = models.IntegerField()
     # Secret, unlike a selection's: with it the list could be drawn again, and the real trials found.
     seed = models.BigIntegerField()
-    real_trials = models.JSONField(default=list)  # of [enrol alias, test alias, trial id]
+    real_trials = models.JSONField(default=list)  # of [enrol alias, test alias], in the set's order
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     created = models.DateTimeField(default=timezone.now)
 
     def get_absolute_url(self) -> str:
         return reverse("selection:hidden", args=[self.pk])
+
+    @property
+    def archive(self) -> Path:
+        return settings.CACHE_DIR / "hidden" / f"{self.seed:x}.zip"

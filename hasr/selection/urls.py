@@ -1,4 +1,13 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from hasr.selection import views
 
 app_name = "selection"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("selections/", views.selection_list, name="list"),
+    path("selections/new/", views.new_selection, name="new"),
+    path("selections/<int:pk>/", views.selection_detail, name="detail"),
+    path("selections/<int:pk>/finish/", views.finish_selection, name="finish"),
+    path("selections/<int:pk>/delete/", views.delete_selection, name="delete"),
+    path("selections/candidates/<int:pk>/", views.screen_candidate, name="candidate"),
+]
