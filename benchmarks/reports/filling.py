@@ -1,10 +1,11 @@
 """Trial sets with simulated judges, written straight to the database."""
 
+import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from engine.evaluation.arrays import Floats
 from hasr.corpus.models import Collection, Recording
 from hasr.trials.building import create_subset, create_trial_set
 from hasr.trials.judging import Answer, save_judge
@@ -46,29 +47,43 @@ class SimulatedSet:
         self.truth = np.where(self.is_same, 1.0, -1.0)
         self.impression = 0.8 * self.truth + 0.8 * random.standard_normal(size)
 
-    def add_machine(self, name: str, separation: float) -> NDArray[np.float64]:
-        llrs = separation**2 / 2 * self.truth + separation * self.random.standard_normal(len(self.truth))
-        self.machine = self._save(name, llrs, kind="machine", score_kind="llr")
-        self.advice = llrs
-        return llrs
+    def add_machine(self, name: str, separation: float) -> Judge:
+        noise = self.random.standard_normal(len(self.truth))
+        self.advice = separation**2 / 2 * self.truth + separation * noise
+        self.adviser = self._save(name, self.advice, kind="machine", score_kind="llr")
+        return self.adviser
 
-    def add_listeners(self, count: int, group: str = "Crowd", *, assisted: bool = False) -> None:
-        for number in range(1, count + 1):
-            noise = self.random.uniform(0.6, 1.6) * self.random.standard_normal(len(self.truth))
-            heard = self.impression + noise + self.random.normal(0, 0.4)
+    def add_listeners(
+        self, count: int, group: str = "Crowd", *, each: int | None = None, assisted: bool = False
+    ) -> None:
+        """`each` gives them balanced subsets of that many trials. The machine added last advises."""
+        size = len(self.truth)
+        deck = np.concatenate([self.random.permutation(size) for _ in range(count)])
+        for number in range(count):
+            heard = self._heard()
+            if each:
+                heard[np.isin(np.arange(size), deck[number * each :][:each], invert=True)] = np.nan
             attributes = {"group": group, "native language": ("English", "Polish", "Spanish")[number % 3]}
             common = {"kind": "listener", "score_kind": "ordinal", "attributes": attributes}
-            unaided = self._save(f"{group} {number}", _rated(heard), **common)
+            unaided = self._save(f"{group} {number + 1}", _rated(heard), **common)
             if assisted:
                 final = _rated(heard + 0.3 * self.advice)
-                self._save(unaided.name, final, unaided=unaided, adviser=self.machine, **common)
+                self._save(unaided.name, final, unaided=unaided, adviser=self.adviser, **common)
 
-    def _save(self, name: str, scores: NDArray[np.float64], **fields: Any) -> Judge:
+    def add_team(self, name: str) -> None:
+        self._save(name, _rated((self._heard() + self._heard()) / 2), kind="team", score_kind="ordinal")
+
+    def _heard(self) -> Floats:
+        noise = self.random.uniform(0.6, 1.6) * self.random.standard_normal(len(self.truth))
+        return self.impression + noise + self.random.normal(0, 0.4)
+
+    def _save(self, name: str, scores: Floats, **fields: Any) -> Judge:
         judge = Judge(trial_set=self.trial_set, name=name, simulated=True, **fields)
         listened = self.random.lognormal(3, 0.6, len(scores)).tolist()
         answers = (
             Answer(pk, score > 0, score, listened_seconds=None if judge.kind == "machine" else seconds)
             for pk, score, seconds in zip(self.trial_pks.tolist(), scores.tolist(), listened, strict=True)
+            if not math.isnan(score)
         )
         return save_judge(judge, answers)
 
@@ -91,5 +106,5 @@ def answer_once_more(set_pk: int) -> None:
     Judgement.objects.create(judge=judge, trial=trial, repeat=repeat, said_same=True, score=1.5)
 
 
-def _rated(heard: NDArray[np.float64]) -> NDArray[np.float64]:
+def _rated(heard: Floats) -> Floats:
     return np.clip(np.floor(1.6 * heard), -5, 4) + 0.5
