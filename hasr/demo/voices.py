@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
+import soxr
 from parselmouth.praat import call
 
 from engine.audio.channels import Condition, apply_condition
@@ -11,23 +12,25 @@ from engine.audio.decoding import Sound
 from engine.recording import Pair, Recording
 
 RATE = 16000
-SENTENCES_PER_RECORDING = 5
+SENTENCES_PER_RECORDING = 4
 CHANNELS = {
     "mic": Condition(room=0.15, noise="pink", snr=40),
     "phone": Condition(noise="pink", snr=30, telephone="landline"),
 }
-# The voice on the microphone, then the one on the telephone. No voice is enrolled twice.
-TRIALS = [
-    *[(voice, voice) for voice in ("Female1", "Female3", "Linda", "Male2", "Male5", "Robert")],
-    ("Female2", "Female4"),
-    ("Female4", "Female1"),
-    ("Female5", "Steph"),
-    ("Annie", "Linda"),
-    ("Male1", "Male3"),
-    ("Male3", "Male6"),
-    ("Male4", "John"),
-    ("Male6", "Male2"),
-    ("Michael", "Male7"),
+# The voice on the microphone, then the one on the telephone: an eSpeak voice, and a factor on all its
+# frequencies, since eSpeak's own voices share one vocal tract. The impostors run from unlike to very alike.
+Voice = tuple[str, float]
+TRIALS: list[tuple[Voice, Voice]] = [
+    *[((name, 1), (name, 1)) for name in ("Female1", "Female3", "Linda", "Male2", "Male5", "Robert")],
+    (("Annie", 1.04), ("Female2", 0.96)),
+    (("Female4", 1.08), ("Steph", 0.96)),
+    (("Female2", 1), ("Annie", 1)),
+    (("Female5", 1), ("Steph", 1)),
+    (("Male4", 1), ("Male3", 0.88)),
+    (("Male3", 0.88), ("Male6", 1)),
+    (("John", 1), ("Michael", 0.94)),
+    (("Michael", 0.94), ("Male7", 1.02)),
+    (("Male1", 1), ("Male6", 1.02)),
 ]
 WOMEN = ("Female", "Linda", "Steph", "Annie")
 
@@ -64,21 +67,23 @@ def synthesise_trials(folder: Path) -> list[Pair]:
     return pairs
 
 
-def _record(path: Path, voice: str, source: str, random: np.random.Generator) -> Recording:
+def _record(path: Path, voice: Voice, source: str, random: np.random.Generator) -> Recording:
     sound = apply_condition(_speak(voice, random), CHANNELS[source], int(random.integers(2**32)))
     soundfile.write(path, sound.samples, sound.rate, "PCM_16")
-    sex = "f" if voice.startswith(WOMEN) else "m"
-    return Recording(path.stem, path, speaker=f"eSpeak {voice}", sex=sex, session=path.stem, source=source)
+    name, factor = voice
+    speaker, sex = f"eSpeak {name} at {factor:.0%}", "f" if name.startswith(WOMEN) else "m"
+    return Recording(path.stem, path, speaker=speaker, sex=sex, session=path.stem, source=source)
 
 
-def _speak(voice: str, random: np.random.Generator) -> Sound:
+def _speak(voice: Voice, random: np.random.Generator) -> Sound:
     text = " ".join(
         " ".join(random.choice(words) for words in (WHEN, WHO, DID, WHAT, WHERE)) + "."
         for _ in range(SENTENCES_PER_RECORDING)
     )
     # Nobody sounds quite the same on two days.
     pitch, pitch_range, words_per_minute = random.uniform([0.92, 0.8, 145], [1.08, 1.2, 170]).tolist()
-    synthesiser = call("Create SpeechSynthesizer", "English (Great Britain)", voice)
+    name, factor = voice
+    synthesiser = call("Create SpeechSynthesizer", "English (Great Britain)", name)
     call(synthesiser, "Speech output settings", RATE, 0.01, pitch, pitch_range, words_per_minute, "IPA")
-    speech = call(synthesiser, "To Sound", text, False)
-    return Sound((0.5 * speech.values[0]).astype(np.float32), RATE)
+    (speech,) = call(synthesiser, "To Sound", text, False)
+    return Sound(soxr.resample(0.5 * speech.values[0], RATE * factor, RATE).astype(np.float32), RATE)

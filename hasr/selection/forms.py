@@ -9,10 +9,9 @@ from hasr.corpus.models import Collection
 from hasr.machines.forms import model_field, seed_field
 from hasr.machines.shelf import starter
 from hasr.selection.models import Candidate, Selection
+from hasr.selection.ranking import CHOOSING_SYSTEM
 from hasr.selection.screening import SIDES
 
-# Not the default for runs, which would then be judged on its own worst errors.
-CHOOSING_SYSTEM = "uws-smm"
 MAX_WANTED = 100_000
 SHORTEST_TRIM = 1.0  # seconds
 

@@ -25,6 +25,8 @@ from hasr.selection.finishing import write_set
 from hasr.selection.models import Candidate, Selection, pack
 from hasr.selection.pools import candidate_at, pool_of
 
+# Not the default for runs, which would then be judged on its own worst errors.
+CHOOSING_SYSTEM = "uws-smm"
 MAX_RECORDINGS = 5000  # the full matrix has 25 million scores
 MAX_TRIALS = 1_000_000
 MAX_SCREENED = 2000

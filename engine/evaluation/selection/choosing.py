@@ -77,12 +77,15 @@ def top_up(
 def choose_small(
     pool: Pool, plan: Plan, shortlist: Pairs, chosen: Sequence[int], taken: Sequence[int]
 ) -> list[int]:
-    """The nested set: `taken`, then the best of `chosen`, with the caps and balance as far as they allow."""
+    """The nested set: `taken`, then the best of `chosen`, with the caps and balance as far as they allow.
+
+    No session comes twice if that can be helped: in so few trials a listener would know it again.
+    """
     same = int(shortlist.are_same(pool)[list(chosen)].sum())
     small = plan.for_small_set(same, len(chosen) - same)
     barred = set(range(len(shortlist))).difference(chosen)
     uncapped = replace(small, speaker_cap=None, session_cap=None)
-    for attempt in (small, uncapped, replace(uncapped, balance_sexes=False)):
+    for attempt in (replace(small, session_cap=1), small, uncapped, replace(uncapped, balance_sexes=False)):
         taken = top_up(pool, attempt, shortlist, taken, barred)
     return list(taken)[: plan.small]
 

@@ -204,11 +204,15 @@ def test_a_short_shortlist_still_reaches_past_speakers_who_fill_the_top(monkeypa
 
 
 @pytest.mark.parametrize(("preset", "same", "different"), [("15 in 150", 5, 10), ("20 in 200", 7, 13)])
-def test_the_nested_set_has_the_mix_of_the_whole(preset, same, different):
+def test_the_nested_set_has_the_mix_of_the_whole_and_no_session_twice(preset, same, different):
     recordings, plan = corpus(30), Plan(**PRESETS[preset])
     pool, shortlist = pool_of(recordings), ranked(recordings, plan).shortlist
     chosen = choose(pool, plan, shortlist)
-    assert choose_small(pool, plan, shortlist, chosen, []) == chosen[:same] + chosen[plan.same :][:different]
+    places = choose_small(pool, plan, shortlist, chosen, [])
+    small = shortlist[np.array(places)]
+    assert places[0] == chosen[0] and set(places) < set(chosen)
+    assert Counter(small.are_same(pool)) == {True: same, False: different}
+    assert len({*pool.session[small.enrol], *pool.session[small.test]}) == 2 * plan.small
 
 
 def test_decoys_are_new_distinct_and_like_the_real_trials():
