@@ -19,6 +19,10 @@ class Caveat:
     judges: list[str]
     text: str
 
+    def __str__(self) -> str:
+        more = f" and {len(self.judges) - 3:,} more" * (len(self.judges) > 3)
+        return f"{', '.join(self.judges[:3])}{more}: {self.text}"
+
 
 def frame(results: Results) -> dict[str, Any]:
     filters = results.filters
@@ -41,7 +45,7 @@ def frame(results: Results) -> dict[str, Any]:
         "kept": kept,
         "chips": chips,
         "judges": _offered_judges(results),
-        "breakdowns": [(key, key.replace(":", "s’ ", 1)) for key in breakdown.choices(results)],
+        "breakdowns": [(key, "{2} ({0}s)".format(*key.partition(":"))) for key in breakdown.choices(results)],
         "broken_down_by": breakdown.chosen(results.keyed),
         "costs": dict(zip(COST_FIELDS, costs, strict=True)),
         "caveats": caveats(results),

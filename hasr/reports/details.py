@@ -89,6 +89,7 @@ def _judgement_row(root: TrialSet, judgement: Judgement, answer: int) -> Row:
         judge.excluded_because
     )
     remarks = [AFTER_ADVICE * bool(judge.unaided_id), "repeat" * bool(judgement.repeat), judgement.cause]
+    remarks.append(judge.caveat)
     numbers = {"Score": judgement.score, "Seconds": judgement.seconds, "Listened": judgement.listened_seconds}
     return {
         "Judge": Name(judge.name, marks_of(judge), url),

@@ -16,7 +16,7 @@ from hasr.reports.rendering import finding_html
 from hasr.reports.results.loading import Results
 from hasr.trials.models import Judge, Key, TrialSet
 
-SHOWN_AT_ONCE = ("trials", "judges")  # the rest follow one by one
+SHOWN_AT_ONCE = ("trials", "judges", "listeners")  # the rest follow one by one
 ROWS_A_PAGE = 100
 KEPT_SECONDS = 3600
 

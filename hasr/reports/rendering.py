@@ -10,6 +10,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from engine.formats.tables import write_table
+from hasr.reports.controls import caveats
 from hasr.reports.figures.export import figure_file, inline_svg
 from hasr.reports.findings.finding import Finding, View
 from hasr.reports.results.filters import listed
@@ -22,7 +23,8 @@ MEDIA_TYPES = {
     "png": "image/png",
     "csv": "text/csv; charset=utf-8",
 }
-ROWS_ON_A_DASHBOARD, ROWS_IN_PRINT = 12, 60
+ROWS_ON_A_DASHBOARD, ROWS_IN_PRINT = 16, 60
+MOST_CAVEATS = 4
 
 
 def render(view: View, finding: Finding, results: Results, format: str) -> bytes:
@@ -31,7 +33,9 @@ def render(view: View, finding: Finding, results: Results, format: str) -> bytes
         assert finding.table, view.slug
         return b"".join(csv_pieces(finding.table.header(), finding.table.flat_rows()))
     assert finding.draw, view.slug
-    return figure_file(finding.draw, _footnote(finding, results), format)
+    # A file leaves the page, and the caveats that frame it, behind.
+    carried = [str(caveat) for caveat in caveats(results)[:MOST_CAVEATS]]
+    return figure_file(finding.draw, _footnote([*finding.notes, *carried], results), format)
 
 
 def csv_pieces(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
@@ -56,7 +60,7 @@ def finding_html(
         "view": view,
         "finding": finding,
         "figure": finding.draw
-        and inline_svg(finding.draw, _footnote(finding, results), description, links=links),
+        and inline_svg(finding.draw, _footnote(finding.notes, results), description, links=links),
         "table": rows and table_html(rows, links=links),
         "rows_shown": len(rows),
         "standalone": standalone,
@@ -100,8 +104,8 @@ def scope_of(results: Results) -> str:
     return " · ".join(parts)
 
 
-def _footnote(finding: Finding, results: Results) -> str:
-    return " ".join([*finding.notes, f"[{scope_of(results)}]"])
+def _footnote(notes: Sequence[str], results: Results) -> str:
+    return f"{' '.join(notes)}\n{scope_of(results)}"
 
 
 def _cell_html(cell: Cell, links: bool) -> str:

@@ -93,7 +93,8 @@ def draw_det(sheet: Sheet, curves: Sequence[Det], smallest: float) -> None:
         )
     sheet.y = plot.bottom + 0.5
     sheet.note(
-        "Curves are ROC convex hulls. Markers are the decisions made, with 95% intervals; those off the scale lie on its edge."
+        "Curves are ROC convex hulls. Markers are the decisions made, with 95% intervals; "
+        "those off the scale lie on its edge."
     )
 
 
@@ -131,7 +132,7 @@ def draw_levels(sheet: Sheet, panels: Sequence[Levels]) -> None:
     lowest = min(np.nanmin([0.5, *panel.rates.low]) for panel in panels)
     up = Scale.around([1], "Correct", percent=True, steps=4 if lowest < 0.4 else 5)
     if lowest >= 0.4:
-        up = replace(up, low=0.4, ticks=up.ticks[2:])
+        up = up.cut(0.4, 1)
     scales = [
         (p.name, Scale(-0.5, len(p.labels) - 0.5, list(enumerate(p.labels)), p.title), up) for p in panels
     ]
@@ -181,14 +182,14 @@ def draw_scatter(
 
 def draw_grid(sheet: Sheet, names: Sequence[Name], values: Floats) -> None:
     """The lower triangle of a table of values up to 1, each written in its cell."""
-    numbered = [Name(f"{short(name.text, 40)}  {place + 1}", name.marks) for place, name in enumerate(names)]
+    numbered = [Name(f"{short(name.text, 40)} [{place + 1}]", name.marks) for place, name in enumerate(names)]
     left, top = names_width(numbered) + 0.1, sheet.y
     width, height = min(0.75, (WIDTH - MARGIN - left) / len(names)), 0.29
     shades = LinearSegmentedColormap.from_list("", ["#f4f7f6", "#7db5b5", "#134247"], 12)
     for row, name in enumerate(numbered):
         y = top + row * height
         sheet.name(left - 0.08, y + height / 2, name)
-        sheet.text(left + (row + 0.5) * width, y + height / 2, str(row + 1), ha="center", color=MUTED)
+        sheet.text(left + (row + 0.5) * width, y + height / 2, f"[{row + 1}]", ha="center", color=MUTED)
         for column, value in enumerate(values[row, :row]):
             text = "–" if np.isnan(value) else f"{value:.2f}".replace("0.", ".").replace("-", "−")
             if text_width("−.00", SMALL_TYPE) < width:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from engine.evaluation.arrays import Floats
 from hasr.reports.figures.plot import Plot, Scale
 from hasr.reports.figures.sheet import MARGIN, WIDTH, Link, Sheet, names_width, short_label
 from hasr.reports.figures.style import BLUE, INK, MUTED, RED, SMALL_TYPE, TEAL, WASH, Fill, Stroke
@@ -23,7 +24,7 @@ def draw_forest(
     under: str = "",
     marked: Mapping[str, float] | None = None,
 ) -> None:
-    """Rows are named by their `label` cell, and gathered `under` another. `marked` values get a dashed line."""
+    """Rows are named by their `label` cell, and gathered `under` another. `marked` values get a line."""
     left_out, rows = len(rows) - MOST_ROWS, rows[:MOST_ROWS]
     names = [_as_name(row[label]) for row in rows]
     left, titles = names_width(names) + 0.22, sheet.y + 0.1
@@ -41,22 +42,13 @@ def draw_forest(
         sheet.y += ROW
 
     width = (WIDTH - MARGIN - 0.12 - left + GAP) / len(columns) - GAP
-    for place, column in enumerate(columns):
-        cells = [cell for row in rows if isinstance(cell := row[column], Measure)]
-        value, low, high = np.array([(c.interval.value, c.interval.low, c.interval.high) for c in cells]).T
+    measures = {name: [cell for row in rows if isinstance(cell := row[name], Measure)] for name in columns}
+    # Rates side by side share a scale, since a reader compares them by eye.
+    rates = [cell for cells in measures.values() for cell in cells if isinstance(cell, Rate)]
+    for place, (column, cells) in enumerate(measures.items()):
+        value, low, high = _numbers(cells)
         reference = (marked or {}).get(column, np.nan)
-        # One wild bound must not flatten all the rest.
-        reach = (
-            1
-            if isinstance(cells[0], Rate | Points)
-            else 3 * np.nanmax([1, *np.abs(value[np.isfinite(value)])])
-        )
-        ends = np.append(low, high)
-        across = Scale.around(
-            [*value, *np.clip(ends[np.isfinite(ends)], -reach, reach), reference],
-            percent=isinstance(cells[0], Rate | Points),
-            steps=int(np.clip(width / 0.42, 2, 6)),
-        )
+        across = _scale(rates if isinstance(cells[0], Rate) else cells, reference, width)
         plot = Plot(sheet, left + place * (width + GAP), top, width, sheet.y - top, across, Scale(0, 1))
         plot.frame(upright_rules=True)
         sheet.text(plot.left + width / 2, titles, column, ha="center", weight="bold")
@@ -71,6 +63,23 @@ def draw_forest(
                 sheet.text(plot.left + 0.04, middle, cell.otherwise, SMALL_TYPE, color=MUTED, style="italic")
     sheet.y += 0.3
     sheet.note("Lines are 95% intervals." + f" The table has {left_out:,} more rows." * (left_out > 0))
+
+
+def _numbers(cells: Sequence[Measure]) -> Floats:
+    return np.array([(cell.interval.value, cell.interval.low, cell.interval.high) for cell in cells]).T
+
+
+def _scale(cells: Sequence[Measure], reference: float, width: float) -> Scale:
+    value, *ends = (numbers[np.isfinite(numbers)] for numbers in _numbers(cells))
+    percent = isinstance(cells[0], Rate | Points)
+    reach = 1 if percent else 3 * np.abs(value).max(initial=1)  # one wild bound must not flatten the rest
+    held = np.concatenate(
+        [value, np.clip(np.concatenate(ends), -reach, reach), np.nan_to_num([reference, 0])]
+    )
+    scale = Scale.around(held, percent=percent, steps=int(np.clip(width / 0.3, 3, 7)))
+    if not np.ptp(held):
+        return scale
+    return scale.cut(max(scale.low, 1.12 * held.min()), min(scale.high, 1.12 * held.max()))
 
 
 def _as_name(cell: object) -> Name:

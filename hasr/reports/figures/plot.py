@@ -1,7 +1,7 @@
 """A rectangle of a sheet with a scale along each side."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -40,6 +40,10 @@ class Scale:
         percents = (0.001, 0.01, 0.1, 0.5, 1, 2, 5, 10, 20, 40, 60, 80, 90, 95)
         ticks = [(tick / 100, f"{tick:g}") for tick in percents if low <= tick / 100 <= high]
         return cls(low, high, ticks, title, ndtri)
+
+    def cut(self, low: float, high: float) -> "Scale":
+        ticks = [tick for tick in self.ticks if low <= tick[0] <= high]
+        return replace(self, low=low, high=high, ticks=ticks)
 
     def shares(self, values: ArrayLike) -> Floats:
         """How far along each value lies. One beyond an end is held at that end."""

@@ -49,9 +49,8 @@ class Sheet:
 
     def text(self, x: float, y: float, text: str, size: float = TYPE_SIZE, **style: Any) -> None:
         """`y` is the middle of the line."""
-        printable = "".join(letter if letter.isprintable() else " " for letter in text)
         style = {"va": "center_baseline", "rotation_mode": "anchor", **style}
-        self._add(Text(x, y, printable, size=size, **style), 3)
+        self._add(Text(x, y, _printable(text), size=size, **style), 3)
 
     def name(self, right: float, y: float, name: Name, *, bold: bool = False) -> None:
         """A row's label. A long name is shortened; its marks, beneath it, never are."""
@@ -118,7 +117,7 @@ class Sheet:
         self.y = y + 0.22
 
     def note(self, text: str) -> None:
-        for line in textwrap.wrap(text, 160):
+        for line in (line for paragraph in text.splitlines() for line in textwrap.wrap(paragraph, 160)):
             self.text(MARGIN, self.y + 0.07, line, SMALL_TYPE, color=MUTED)
             self.y += 0.14
 
@@ -142,7 +141,12 @@ def short_label(name: Name, letters: int = LONGEST_NAME) -> str:
 
 @lru_cache(4096)
 def text_width(text: str, size: float = TYPE_SIZE) -> float:
-    return text_to_path.get_text_width_height_descent(text, FontProperties(size=size), ismath=False)[0] / 72
+    font = FontProperties(size=size)
+    return text_to_path.get_text_width_height_descent(_printable(text), font, ismath=False)[0] / 72
+
+
+def _printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def names_width(names: Sequence[Name]) -> float:

@@ -1,4 +1,4 @@
-"""One look for every figure. The colours differ in lightness, so they survive greyscale and colour blindness."""
+"""One look for every figure. Colours differ in lightness, to survive greyscale and colour blindness."""
 
 import warnings
 from dataclasses import dataclass

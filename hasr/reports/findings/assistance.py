@@ -81,11 +81,10 @@ def disagreements(results: Results) -> Finding:
 
     sentence = (
         f"Most of {people.label} were right and {machine.label} wrong on "
-        f"{counted(int(np.sum(opposed & ~machine_right)), 'trial')}; the reverse on {np.sum(opposed & machine_right):,}."
+        f"{counted(int(np.sum(opposed & ~machine_right)), 'trial')}; "
+        f"the reverse on {np.sum(opposed & machine_right):,}."
     )
-    notes = [
-        f"The people are {people.label}. They disagree with the machine at the upper left and the lower right."
-    ]
+    notes = [f"The people are {people.label}. They disagree with the machine at upper left and lower right."]
     notes += [f"Only the {MOST_POINTS:,} most disputed trials are drawn."] * (len(order) > MOST_POINTS)
     return Finding(sentence, Table(len(listed), rows), draw, notes)
 
@@ -141,11 +140,11 @@ def referral(results: Results) -> Finding:
     first, errors = trends[0], trends[0].series[0][1].value
     fifth = int(np.argmin(np.abs(first.x - 0.2)))
     sentence = (
-        f"{first.name}: errors are {percent(errors[0])} with the machine alone, {percent(errors[fifth])} with "
-        f"{percent(first.x[fifth])} of trials referred, and {percent(errors[-1])} with all."
+        f"{first.name}: errors are {percent(errors[0])} with the machine alone, {percent(errors[fifth])} "
+        f"with {percent(first.x[fifth])} of trials referred, and {percent(errors[-1])} with all."
     )
     across = Scale.around([1], "Share of trials referred to one person", percent=True)
-    notes = ["A trial on which the machine gave no decision is referred first, and is half wrong until then."]
+    notes = ["A trial that the machine did not decide is referred first, and is half wrong until then."]
     return Finding(sentence, Table.of(rows), partial(draw_trends, panels=trends, across=across), notes)
 
 
@@ -176,8 +175,9 @@ def _advice(results: Results, before: Party, after: Party) -> tuple[Row, str]:
         "p": PValue(change.p_value),
     }
     sentence = (
-        f"{after.label}: advice fixed {effect.fixed:,} and spoiled {effect.spoiled:,} of {counted(effect.answers, 'answer')}, "
-        f"taking errors from {percent(change.second)} to {percent(change.first)} ({p_text(change.p_value)})."
+        f"{after.label}: advice fixed {effect.fixed:,} and spoiled {effect.spoiled:,} of "
+        f"{counted(effect.answers, 'answer')}, taking errors from {percent(change.second)} to "
+        f"{percent(change.first)} ({p_text(change.p_value)})."
     )
     return row, sentence
 

@@ -41,7 +41,8 @@ def breakdown(results: Results) -> Finding:
         raise NothingToShow(
             "These trials and judges have no such attribute."
             if key
-            else "This needs an attribute that varies: any further column of the trials or recordings table, or a question put to listeners."
+            else "This needs an attribute that varies: any further column of the trials or recordings "
+            "table, or a question put to listeners."
         )
     attribute, (owner, _, name) = choices(results)[key], key.partition(":")
     found = [
@@ -60,9 +61,7 @@ def breakdown(results: Results) -> Finding:
         columns=columns,
         under="Under",
     )
-    notes = [
-        "Groups differ in more than this attribute, and may have had different trials, so a gap does not show its cause."
-    ]
+    notes = ["Groups differ in more than this attribute, so a gap between them does not show its cause."]
     return Finding(f"By {name}. {'; '.join(told[:MOST_TOLD])}{more}.", Table.of(rows), draw, notes)
 
 

@@ -9,10 +9,17 @@ import numpy as np
 from engine.evaluation.arrays import Codes
 from engine.evaluation.decisions import DecisionMeasures, measure_decisions
 from engine.evaluation.intervals import rate_intervals
-from hasr.reports.figures.error_bars import Block, ErrorBar, draw_crowd, draw_error_bars
+from hasr.reports.figures.error_bars import Block, ErrorBar, draw_error_bars
 from hasr.reports.figures.forest import draw_forest
-from hasr.reports.figures.sheet import Sheet, short_label
-from hasr.reports.findings.choosing import first_few, has_key, member_names, name_of, unequal_trials
+from hasr.reports.figures.sheet import Sheet
+from hasr.reports.findings.choosing import (
+    first_few,
+    has_key,
+    member_names,
+    name_of,
+    uncrowded,
+    unequal_trials,
+)
 from hasr.reports.findings.finding import Finding, NothingToShow
 from hasr.reports.results.loading import Results, at_equal_counts
 from hasr.reports.results.parties import FUSION, POOL, Party
@@ -56,78 +63,25 @@ class Entry:
 
     def bar(self) -> ErrorBar:
         m, i = self.measures, self.place
-        misses, false_alarms, decided = (
-            int(m.misses[i]),
-            int(m.false_alarms[i]),
-            int(m.same[i] + m.different[i]) or np.nan,
-        )
+        misses, false_alarms = int(m.misses[i]), int(m.false_alarms[i])
+        decided = int(m.same[i] + m.different[i]) or np.nan
         counts = f"{misses:,}/{m.same[i]:,} missed, {false_alarms:,}/{m.different[i]:,} false alarms"
         counts += f", {m.undecided[i]:,} undecided" * bool(m.undecided[i])
         return ErrorBar(self.name, misses / decided, false_alarms / decided, m.error_rate[i], counts)
-
-
-@dataclass(frozen=True)
-class Listeners:
-    """A pool's members. Only those who answered all of its trials are ranked."""
-
-    pool: Party
-    entries: list[Entry]
-    ranked: int
-
-    @classmethod
-    def of(cls, results: Results, pool: Party) -> "Listeners":
-        answers, size = pool.answers, len(pool.members)
-        clusters = pool.trials.clusters[answers.trial]
-        measures = measure_decisions(answers.decision, pool.is_same, clusters, answers.judge, size)
-        complete = np.bincount(answers.judge[answers.repeat == 0], minlength=size) == len(pool.met)
-        order = np.lexsort((np.where(complete, measures.error_rate.value, 0), ~complete))
-        names = member_names(results, pool)
-        return cls(pool, [Entry(names[i], measures, i) for i in order.tolist()], int(complete.sum()))
-
-    @property
-    def order(self) -> str:
-        others = len(self.entries) - self.ranked
-        if not self.ranked:
-            return "not ranked, since they answered different trials"
-        return (
-            "fewest errors first"
-            + f"; the last {others:,} answered fewer trials and are not ranked" * bool(others)
-        )
 
 
 def judges(results: Results) -> Finding:
     if not has_key(results):
         return _without_key(results)
     parties, notes = first_few(results.shown, MOST_PARTIES)
-    groups = [Listeners.of(results, party) for party in results.shown if party.kind == POOL]
-    entries = [Entry.of(results, party) for party in results.shown]
-    entries += [entry for group in groups for entry in group.entries]
+    undecided = int(np.isnan(results.answers.decision).sum())
+    sentence = f"{counted(len(results.judges), 'judge')} gave {counted(len(results.answers), 'answer')}"
+    sentence += f", {undecided:,} of them without a decision." if undecided else "."
+    table = Table(len(results.shown), lambda part: [Entry.of(results, p).row() for p in results.shown[part]])
 
     def draw(sheet: Sheet) -> None:
-        few = sum(len(group.entries) for group in groups) <= MOST_NAMED_LISTENERS
-        blocks = _people_then_machines(results, parties)
-        blocks += [
-            Block(
-                Name(f"{group.pool.name}, one by one: {group.order}"),
-                [entry.bar() for entry in group.entries],
-            )
-            for group in groups * few
-        ]
-        draw_error_bars(sheet, blocks)
-        for group in groups * (not few):
-            pool = group.pool
-            alike = [p for p in parties if p.is_machine and group.ranked and np.array_equal(p.met, pool.met)]
-            beside = [(name_of(results, party), party.measures.error_rate[0].value) for party in alike[:4]]
-            heading = f"{short_label(name_of(results, pool))}, one by one"
-            order = f"{counted(len(pool.members), 'listener')}, {group.order}"
-            draw_crowd(sheet, heading, [entry.bar() for entry in group.entries], order, beside)
+        draw_error_bars(sheet, _people_then_machines(results, parties))
 
-    undecided = int(np.isnan(results.answers.decision).sum())
-    sentence = (
-        f"{counted(len(results.judges), 'judge')} gave {counted(len(results.answers), 'answer')} on scored trials, "
-        f"{f'{undecided:,}' if undecided else 'none'} of them without a decision."
-    )
-    table = Table(len(entries), lambda part: [entry.row() for entry in entries[part]])
     return Finding(sentence, table, draw, notes + unequal_trials(parties))
 
 
@@ -140,7 +94,7 @@ def beside_machines(results: Results) -> Finding:
     if not (people and machines and np.any(common := answered[0] & answered[1])):
         raise NothingToShow("This needs people and a machine that answered the same trials.")
     shared = results.narrowed(trials=common)
-    parties, notes = first_few(shared.shown, MOST_PARTIES // 2)
+    parties, notes = uncrowded(shared, MOST_PARTIES // 2)
     blocks = _people_then_machines(shared, parties)
     entries = [Entry.of(shared, party) for party in parties]
     if not results.filters.hindsight:
@@ -150,11 +104,8 @@ def beside_machines(results: Results) -> Finding:
             Entry.of(informed, party) for party in informed.shown if party.key in {p.key for p in parties}
         ]
         entries += moved
-        blocks.append(
-            Block(
-                Name("Machines at equal counts of misses and false alarms"), [entry.bar() for entry in moved]
-            )
-        )
+        heading = Name("Machines at equal counts of misses and false alarms")
+        blocks += [Block(heading, [entry.bar() for entry in moved])] * bool(moved)
     notes += [
         "Hindsight thresholds were set with the key, so no real system could count on them.",
         *unequal_trials(parties),
@@ -174,7 +125,7 @@ def small_beside_large(results: Results) -> Finding:
     if not subsets:
         raise NothingToShow("This needs a smaller set nested in these trials.")
     large = (results.subset or results.trial_set).name
-    parties, notes = first_few(results.shown, MOST_PARTIES // 2)
+    parties, notes = uncrowded(results, MOST_PARTIES // 2)
     listeners = [judge for party in parties if party.kind == POOL for judge in party.members]
     singles = (
         [party for judge in listeners if (party := results.party(str(judge.pk)))]
@@ -199,7 +150,10 @@ def small_beside_large(results: Results) -> Finding:
         for entry in found
     ]
     harder = sum(found[0].bar().error.value > found[-1].bar().error.value for _, found in measured)
-    sentence = f"{harder} of {counted(len(measured), 'judge')} shown erred more often on “{subsets[0][0]}” than on “{large}”, which includes it."
+    sentence = (
+        f"{harder} of {counted(len(measured), 'judge')} shown erred more often on “{subsets[0][0]}” "
+        f"than on “{large}”, which includes it."
+    )
     blocks = [Block(name, [entry.bar() for entry in found]) for name, found in measured]
     if listeners and not singles:
         notes.append("Each listener’s own page has their small set beside their large one.")

@@ -10,6 +10,7 @@ from hasr.reports.results.parties import AFTER_ADVICE, PANEL, UNAIDED, Party, ad
 from hasr.reports.tables import Name
 
 MOST_PAIRS = 6
+MOST_WITH_PANELS = 8
 
 
 def name_of(results: Results, party: Party) -> Name:
@@ -50,7 +51,7 @@ def voters(results: Results) -> list[Party]:
 def people_with_machines(results: Results) -> list[tuple[Party, Party]]:
     """Those that share a trial."""
     people = people_by_standing([party for party in voters(results) if party.is_people])
-    machines = [party for party in results.shown if party.is_machine]
+    machines = sorted((party for party in results.shown if party.is_machine), key=lambda p: len(p.marks))
     pairs = [(one, machine) for one in people for machine in machines if len(one.shared_with(machine))]
     if not pairs:
         raise NothingToShow("This needs people and a machine that answered the same trials.")
@@ -64,18 +65,21 @@ def first_few(parties: Sequence[Party], most: int) -> tuple[Sequence[Party], lis
     turn = [
         sum(other.is_machine == party.is_machine for other in parties[:i]) for i, party in enumerate(parties)
     ]
-    chosen = np.sort(np.argsort(turn, kind="stable")[:most])
-    return [parties[i] for i in chosen], [
-        f"Shows {most} of {len(parties)} judges: choose judges to see others."
-    ]
+    chosen = np.sort(np.lexsort((turn, [party.kind == PANEL for party in parties]))[:most])
+    return [parties[i] for i in chosen], [f"Shows {most} of {len(parties)} judges."]
+
+
+def uncrowded(results: Results, most: int) -> tuple[Sequence[Party], list[str]]:
+    """With panels only while there are few judges."""
+    return first_few(
+        results.shown if len(results.shown) <= MOST_WITH_PANELS else without_panels(results), most
+    )
 
 
 def unequal_trials(parties: Sequence[Party]) -> list[str]:
     if all(np.array_equal(party.met, parties[0].met) for party in parties):
         return []
-    return [
-        "These judges answered different trials, so their figures are not a ranking: see the paired comparisons."
-    ]
+    return ["These judges answered different trials, so this is no ranking: see the paired comparisons."]
 
 
 def listing(parties: Sequence[Party], most: int = 4) -> str:
@@ -83,4 +87,5 @@ def listing(parties: Sequence[Party], most: int = 4) -> str:
     if rest := parties[most:]:
         marks = dict.fromkeys(mark for party in rest for mark in party.marks)
         labels.append(str(Name(f"{len(rest)} more", tuple(f"some {mark}" for mark in marks))))
-    return " and ".join(filter(None, ["; ".join(labels[:-1]), labels[-1]]))
+    separator = "; " if any("," in label for label in labels) else ", "
+    return " and ".join(filter(None, [separator.join(labels[:-1]), labels[-1]]))

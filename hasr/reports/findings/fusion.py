@@ -56,7 +56,8 @@ def panels(results: Results) -> Finding:
         f"{first.name}: one listener errs on {percent(vote[0])} of trials; a panel of {first.x[-1]:g} on "
         f"{percent(vote[-1])} by vote and {percent(mean[-1])} by mean score."
     )
-    across = Scale.around([trend.x[-1] for trend in trends], "Listeners in the panel", steps=8, whole=True)
+    largest = max(trend.x[-1] for trend in trends)
+    across = Scale.around([largest], "Listeners in the panel", steps=8, whole=True).cut(0.5, 1.02 * largest)
     notes.append(
         "Panels are drawn at random from each trial’s listeners. An undecided panel counts as half wrong."
     )
@@ -91,7 +92,7 @@ def calibration(results: Results) -> Finding:
         try:
             maps["One map for all" if party.kind == POOL else "Calibrated here"] = calibrated(party)
             if party.kind == POOL:
-                maps["A map each, shrunk towards it"] = calibrated(party, own=True)
+                maps["A map for each listener"] = calibrated(party, own=True)
         except NothingToShow as reason:
             notes.append(f"{party.label}: {reason}")
         for how, llrs in maps.items():
@@ -102,7 +103,10 @@ def calibration(results: Results) -> Finding:
     if not rows:
         raise NothingToShow(" ".join(notes) or "This needs scores, and these judges gave none.")
     first = rows[0]
-    sentence = f"{first['Judge']}, {str(first['Calibration']).lower()}: Cllr {first['Cllr']}, where 1 is no use and 0 is perfect."
+    sentence = (
+        f"{first['Judge']}, {str(first['Calibration']).lower()}: Cllr {first['Cllr']}, "
+        "where 1 is no use and 0 is perfect."
+    )
     notes.append("Each trial is scored by a map fitted without either of its speakers.")
     draw = partial(
         draw_forest,
@@ -159,10 +163,11 @@ def fusion(results: Results) -> Finding:
     ]
     rows = [*map(row, names, alone), row(Name("Fused", fused.marks), fused)]
     best = int(np.argmin([gain.second for gain in gains]))
-    telling = "can" if adjusted[best] < SIGNIFICANCE else "cannot"
+    gain, telling = gains[best], "can" if adjusted[best] < SIGNIFICANCE else "cannot"
     sentence = (
-        f"Fused, they have a Cllr of {gains[best].first:.3f} against {gains[best].second:.3f} for {names[best]}, the best alone. "
-        f"These {counted(gains[best].trials, 'trial')} {telling} tell the two apart ({p_text(adjusted[best], len(gains))})."
+        f"Fused, they have a Cllr of {gain.first:.3f} against {gain.second:.3f} for {names[best]}, the best "
+        f"alone. These {counted(gain.trials, 'trial')} {telling} tell the two apart "
+        f"({p_text(adjusted[best], len(gains))})."
     )
     notes = [
         "Every row is calibrated, and each trial is scored by a map fitted without either of its speakers."

@@ -15,7 +15,7 @@ from hasr.reports.figures.forest import draw_forest
 from hasr.reports.figures.sheet import Sheet
 from hasr.reports.figures.style import SERIES
 from hasr.reports.findings.by_judge import Entry
-from hasr.reports.findings.choosing import first_few, name_of, unequal_trials, without_panels
+from hasr.reports.findings.choosing import first_few, name_of, uncrowded, unequal_trials, without_panels
 from hasr.reports.findings.finding import Finding, NothingToShow
 from hasr.reports.findings.fusion import calibrated
 from hasr.reports.results.loading import Results
@@ -23,14 +23,14 @@ from hasr.reports.results.parties import Party
 from hasr.reports.tables import Cell, Measure, Name, Number, Rate, Row, Share, Table, percent
 from hasr.trials.models import Judge
 
-MOST_PANELS = 9
+MOST_PANELS, MOST_ROWS = 9, 60
 NOT_AN_LLR = "not an LLR"
 COST_NAMES = {"sre08": "SRE08", "sre10": "SRE10", "own": "own costs"}
 SCORE_TITLES = {"llr": "Natural-log likelihood ratio", "raw": "Score", "ordinal": "Rating"}
 
 
 def detection(results: Results) -> Finding:
-    parties = results.shown
+    parties, notes = uncrowded(results, MOST_ROWS)
     rows = [
         Entry.of(results, party).row() | {"Balanced error": Rate(party.measures.balanced_error[0])}
         for party in parties
@@ -44,11 +44,12 @@ def detection(results: Results) -> Finding:
     sentence = " ".join(told[:3]) or "These trials show no judge leaning to either answer."
     columns = ["Miss rate", "False alarm rate", "d′", "Criterion"]
     draw = partial(draw_forest, rows=rows, columns=columns, marked={"Criterion": 0})
-    return Finding(sentence, Table.of(rows), draw, unequal_trials(parties))
+    return Finding(sentence, Table.of(rows), draw, notes + unequal_trials(parties))
 
 
 def scores(results: Results) -> Finding:
-    parties, costs = _with_scores(results.shown), results.filters.costs
+    parties, notes = uncrowded(results, MOST_ROWS)
+    parties, costs = _with_scores(parties), results.filters.costs
     rows, reversed_ = [], []
     for party in parties:
         found = score_intervals(party.answers.score, party.is_same, party.clusters, costs)
@@ -76,9 +77,10 @@ def scores(results: Results) -> Finding:
     drawn = COST_NAMES["own" if results.filters.own_cost else "sre08"]
 
     def draw(sheet: Sheet) -> None:
-        draw_forest(sheet, rows, ["EER", "minCllr", "Cllr", f"minDCF, {drawn}"], marked={"Cllr": 1})
+        cllr = ["Cllr"] * any(party.score_kind == Judge.ScoreKind.LLR for party in parties)
+        draw_forest(sheet, rows, ["EER", "minCllr", *cllr, f"minDCF, {drawn}"], marked={"Cllr": 1})
 
-    notes = [
+    notes += [
         " ".join(_described(name, cost) for name, cost in costs.items()),
         *unequal_trials(parties),
         *reversed_,
@@ -140,12 +142,11 @@ def tippett(results: Results) -> Finding:
 
 def distributions(results: Results) -> Finding:
     parties, notes = first_few(_with_scores(without_panels(results)), MOST_PANELS)
-    panels = [
-        ClassCurves(
-            name_of(results, p), *score_distribution(p.answers.score, p.is_same), SCORE_TITLES[p.score_kind]
-        )
-        for p in parties
-    ]
+    panels = []
+    for party in parties:
+        bins = int(np.clip(np.sqrt(len(party.answers)), 8, 60))
+        shares = score_distribution(party.answers.score, party.is_same, bins)
+        panels.append(ClassCurves(name_of(results, party), *shares, SCORE_TITLES[party.score_kind]))
     rows: list[Row] = [
         {
             "Judge": p.name,

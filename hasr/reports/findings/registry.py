@@ -5,14 +5,16 @@ from hasr.reports.findings import (
     behaviour,
     breakdown,
     by_judge,
+    by_listener,
     by_trial,
     comparisons,
+    degradation,
     fusion,
     measures,
 )
 from hasr.reports.findings.finding import View
 
-SECTIONS = {"talk": "The talk’s figures", "measures": "Measures", "together": "People with machines"}
+SECTIONS = {"talk": "Overview", "measures": "Measures", "together": "People with machines"}
 
 _VIEWS = [
     View(
@@ -40,10 +42,17 @@ _VIEWS = [
         needs_key=False,
     ),
     View(
+        "listeners",
+        "talk",
+        "Each listener",
+        "A machine’s line is drawn only where it had the same trials as the group.",
+        by_listener.listeners,
+    ),
+    View(
         "beside-machines",
         "talk",
         "People beside machines",
-        "Machines at their own threshold, and at the one that NIST used to show them.",
+        "Machines at their own threshold, and at equal counts of the two errors, as NIST showed them.",
         by_judge.beside_machines,
     ),
     View(
@@ -69,6 +78,13 @@ _VIEWS = [
         table_first=True,
     ),
     View(
+        "degradation",
+        "talk",
+        "Degraded speech",
+        "How people and machines hold up through a telephone, noise or a room, or on less speech.",
+        degradation.degradation,
+    ),
+    View(
         "detection",
         "measures",
         "Misses, false alarms, d′ and criterion",
@@ -80,7 +96,7 @@ _VIEWS = [
         "scores",
         "measures",
         "EER, Cllr and detection cost",
-        "EER is on the ROC convex hull, and costs are normalised. Cllr and actual DCF need likelihood ratios.",
+        "EER is on the ROC convex hull; costs are normalised. Cllr and actual DCF need likelihood ratios.",
         measures.scores,
         table_first=True,
     ),
@@ -88,7 +104,7 @@ _VIEWS = [
         "comparisons",
         "measures",
         "Paired comparisons",
-        "The first judge’s errors minus the second’s, on trials that both answered. Intervals are for one pair; p-values allow for all.",
+        "Errors on trials that both answered. Each interval is for one pair; p-values allow for all pairs.",
         comparisons.paired,
     ),
     View(
@@ -119,14 +135,14 @@ _VIEWS = [
         "listening-time",
         "measures",
         "Accuracy by listening time",
-        "In about equally full ranges.",
+        "Answers are split into four ranges of about equal size.",
         behaviour.listening_time,
     ),
     View(
         "agreement",
         "measures",
         "Agreement within groups",
-        "Whether right or wrong. An alpha of 0 is chance.",
+        "How often two listeners give the same answer, right or wrong. An alpha of 0 is chance.",
         behaviour.within_groups,
         needs_key=False,
     ),
@@ -134,7 +150,7 @@ _VIEWS = [
         "pairs",
         "measures",
         "Agreement between judges",
-        "Whether right or wrong, on the trials that both decided.",
+        "How often two judges give the same answer, right or wrong, beyond chance.",
         behaviour.between_judges,
         needs_key=False,
     ),

@@ -1,5 +1,6 @@
 """Who stands in a comparison: one judge, a group's listeners pooled, a panel, or a fusion."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,6 +25,7 @@ POOL, PANEL, FUSION = "listeners", "panel", "fusion"  # kinds beside those of st
 SIMULATED, UNBLINDED, CHOSE_TRIALS, HINDSIGHT = "simulated", "unblinded", "chose the trials", "hindsight"
 EXCLUDED = "excluded"
 AFTER_ADVICE, MACHINE_FIRST, UNAIDED = "after advice", "machine first", "unaided"
+BEFORE_ADVICE = "before advice"
 MOST_FITTED_TRIALS = 200_000  # cross-validation fits dozens of maps while the reader waits
 
 
@@ -180,8 +182,11 @@ def _listener_groups(judges: list[Judge]) -> dict[tuple[str, ...], list[int]]:
             task = (study, group, advice_of(judge), judge.score_kind, *marks_of(judge))
             groups.setdefault(task, []).append(place)
 
+    sizes = Counter(task[:2] for task, places in groups.items() if task[2] != AFTER_ADVICE for _ in places)
+    later_advised = {task[:2] for task in groups if task[2] == AFTER_ADVICE}
+
     def order(task: tuple[str, ...]) -> tuple[object, ...]:
-        return natural_order(task[0]), natural_order(task[1]), task[2] != UNAIDED, task[4:]
+        return -sizes[task[:2]], natural_order(task[0]), natural_order(task[1]), task[2] != UNAIDED, task[4:]
 
     several_studies = len({task[0] for task in groups}) > 1
     named = {}
@@ -191,7 +196,7 @@ def _listener_groups(judges: list[Judge]) -> dict[tuple[str, ...], list[int]]:
         parts = [
             study * several_studies,
             group or "Listeners",
-            advice * (advice != UNAIDED),
+            advice if advice != UNAIDED else BEFORE_ADVICE * (task[:2] in later_advised),
             score_kind * other_scale,
         ]
         named[", ".join(filter(None, parts)), *task] = groups[task]

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from engine.evaluation.arrays import Codes, Flags, encode
 from engine.evaluation.clusters import Clusters, link_speakers
 from hasr.corpus.models import Recording
+from hasr.machines.deriving import ORIGINAL
 from hasr.reports.results import storage
 from hasr.reports.results.attributes import MOST_VALUES, Attribute, attributes_of
 from hasr.trials.models import EnrolledRecording, Key, TrialSet
@@ -124,7 +125,10 @@ def _recordings(root: TrialSet) -> tuple[Codes, list[dict[str, Any]]]:
         .values_list("pk", "attributes", *RECORDING_FACTS)
     )
     records = [own | dict(zip(RECORDING_FACTS.values(), facts, strict=True)) for _, own, *facts in rows]
+    any_derived = any("condition" in record for record in records)
     for record in records:
+        if any_derived:
+            record.setdefault("condition", ORIGINAL)
         record.update({name: round(record[name]) for name in MEASURED if record[name] is not None})
     return np.array([row[0] for row in rows], np.int64), records
 
