@@ -1,6 +1,7 @@
 import csv
 import io
 import re
+import threading
 from xml.etree import ElementTree
 
 import pytest
@@ -28,7 +29,7 @@ def test_the_dashboard_leads_with_the_answer_and_shows_caveats_and_descriptions(
     assert "GMM was ahead of the average listener of “Crowd” on 6 shared trials" in page
     assert "16.7% errors against 38.9%" in page and "cannot tell them apart" in page
     assert "Calibrated on read speech." in page and "50 LFCC" in page
-    assert page.count("<svg") == 2 and "style=" not in page and "<style" not in page
+    assert page.count("<svg") == 3 and "style=" not in page and "<style" not in page
     assert Exposure.objects.get().user.username == "researcher"
 
 
@@ -101,8 +102,9 @@ def test_marks_follow_judges_into_every_figure_and_table(researcher_client, judg
             if response.status_code == 200:
                 content, checked = response.getvalue().decode(), checked + 1
                 assert "simulated" in content, (slug, format)
-                assert "GMM" not in content or "chose the trials" in content, (slug, format)
-    assert checked == 2 * (len(VIEWS) - 3)  # there is no subset, timing or advice here
+                assert format == "csv" or "GMM: Calibrated on read speech." in content, slug
+                assert "GMM" not in content.replace("GMM: Calibrated", "") or "chose the trials" in content, (slug, format)
+    assert checked == 2 * (len(VIEWS) - 4)  # there is no subset, condition, timing or advice here
 
 
 def test_names_stay_text(researcher_client, judged):
@@ -177,3 +179,21 @@ def test_queries_do_not_grow_with_rows(researcher_client):
 def test_only_staff_see_reports(client, judged):
     for page in ("", "judgements.csv", "views/trials.svg", f"trials/{judged.trials()[0].pk}/"):
         assert client.get(f"/reports/{judged.pk}/{page}").status_code == 302
+
+
+def test_reports_leave_threads_free_for_answers(researcher_client, judged, monkeypatch):
+    monkeypatch.setattr(opening, "_places", places := threading.BoundedSemaphore(1))
+    url = f"/reports/{judged.pk}/views/judges.csv"
+    with places:
+        refused = researcher_client.get(url)
+    assert (refused.status_code, refused["Retry-After"]) == (503, "1")
+    text(researcher_client, f"/reports/{judged.pk}/views/unknown.csv", 404)
+    assert "GMM" in text(researcher_client, url)  # a failure gave its place back
+
+
+@pytest.mark.parametrize("page", ["", "views/hardest.csv", "judgements.csv", "trials/{}/"])
+def test_whoever_sees_the_key_is_noted(admin_client, judged, page):
+    text(admin_client, "/reports/")
+    assert not Exposure.objects.exists()
+    text(admin_client, f"/reports/{judged.pk}/{page.format(judged.trials()[0].pk)}")
+    assert Exposure.objects.get().trial_set == judged

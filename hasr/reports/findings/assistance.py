@@ -72,7 +72,7 @@ def disagreements(results: Results) -> Finding:
         ]
 
     def draw(sheet: Sheet) -> None:
-        drawn = order[:MOST_POINTS]
+        drawn = order[~np.isnan(score + votes)[order]][:MOST_POINTS]
         linked = shared[drawn[:MOST_LINKS]]
         targets = list(zip(map(results.trial_url, linked), results.trial_names(linked), strict=True))
         title = f"Score of {short_label(name_of(results, machine))}, from its threshold"
