@@ -1,0 +1,4 @@
+from hasr.listening.models.listeners import Listener, Response
+from hasr.listening.models.studies import Consent, Group, Study
+
+__all__ = ["Consent", "Group", "Listener", "Response", "Study"]
