@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from engine import limits
@@ -16,12 +16,14 @@ class AudioFiles:
     def __init__(self, root: Path, *, confined: bool = False) -> None:
         self.root = root.resolve()
         self.confined = confined
+        self._resolved = cache(Path.resolve)
 
-    def find(self, written: str, beside: Path) -> Path:
-        """The file that a table in the folder `beside` means. A ValueError says why there is none."""
-        path = Path(os.path.normpath(beside.resolve() / written.replace("\\", "/")))
-        if self._allowed(path):
-            return path
+    def find(self, written: str, *folders: Path) -> Path:
+        """The file that a path means, starting from one of `folders`. A ValueError says why there is none."""
+        for folder in folders:
+            path = Path(os.path.normpath(self._resolved(folder) / written.replace("\\", "/")))
+            if self._allowed(path):
+                return path
         # Browsers drop folders from uploads, and lists keep the paths of the machine that they came from.
         found = self._names.find(written)
         if len(found) > 1:
@@ -43,9 +45,9 @@ class AudioFiles:
         """Every visible file under the root, as a relative path."""
         names: list[str] = []
         for folder, folders, files in os.walk(self.root):
-            folders[:] = [name for name in folders if not _is_hidden(name)]
+            folders[:] = [name for name in folders if not is_hidden(name)]
             inside = Path(folder).relative_to(self.root)
-            names += [(inside / name).as_posix() for name in files if not _is_hidden(name)]
+            names += [(inside / name).as_posix() for name in files if not is_hidden(name)]
             if len(names) > limits.ARCHIVE_FILES:
                 break
         return sorted(names)
@@ -66,5 +68,5 @@ class AudioFiles:
         return exists and (not self.confined or path.resolve().is_relative_to(self.root))
 
 
-def _is_hidden(name: str) -> bool:
+def is_hidden(name: str) -> bool:
     return name.startswith((".", "~$")) or name in ("__MACOSX", "Thumbs.db", "desktop.ini")

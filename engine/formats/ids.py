@@ -17,6 +17,7 @@ class Names:
 
     def __init__(self, names: Iterable[str]) -> None:
         self._exact = set(names)
+        self._shortened_from: dict[str, str] = {}
 
     def find(self, wanted: str) -> list[str]:
         """The names that `wanted` could mean: one if all is well."""
@@ -29,7 +30,13 @@ class Names:
             # One path must end with the whole of the other: a/1.wav is never b/1.wav.
             for ending in _endings(spelling):
                 if found := whole.get(ending):
-                    return sorted(found)
+                    # Nor can a/1.wav and b/1.wav both be 1.wav.
+                    folders = spelling.removesuffix(ending)
+                    return (
+                        sorted(found)
+                        if self._shortened_from.setdefault(min(found), folders) == folders
+                        else []
+                    )
         return []
 
     @cached_property
@@ -57,6 +64,12 @@ def with_channel(name: str, channel: int | None) -> str:
 def without_extension(name: str) -> str:
     file, channel = split_channel(name)
     return with_channel(file.rpartition(".")[0], channel) if is_audio(file) else name
+
+
+def nist_segment(name: str) -> str:
+    """`tel/rtxyz.sph:A` as `rtxyz:a`, since keys and submissions give neither folders nor extension."""
+    file, channel = split_channel(name.rpartition("/")[2])
+    return with_channel(without_extension(file), channel)
 
 
 def is_audio(name: str) -> bool:

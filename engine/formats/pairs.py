@@ -19,7 +19,9 @@ def read_pairs(trials_path: Path, recordings_path: Path | None) -> tuple[TrialLi
     trials = read_trials(trials_path)
     recordings = read_recordings(recordings_path) if recordings_path else None
     finder = SideFinder(recordings, AudioFiles(trials_path.parent), trials_path.parent)
-    enrolments, tests = finder.find_all(trials)
+    problems = Problems()
+    enrolments, tests = finder.find_all(trials, problems)
+    problems.raise_any()
     return trials, [Pair(enrolments[e], tests[t][0]) for e, t in zip(trials.enrol, trials.test, strict=True)]
 
 
@@ -40,12 +42,12 @@ class SideFinder:
         self._names = Names(self._recordings)
         self._by_file: dict[tuple[Path, int | None], Recording] = {}
 
-    def find_all(self, trials: TrialList) -> tuple[Sides, Sides]:
-        problems = Problems()
+    def find_all(self, trials: TrialList, problems: Problems) -> tuple[Sides, Sides]:
+        """The enrolments and the tests. An unknown id is reported at the first row that uses it."""
         found: tuple[Sides, Sides] = ({}, {})
         for role, ids, sides in zip(("enrol", "test"), (trials.enrol, trials.test), found, strict=True):
             faults = {}
-            for name in dict.fromkeys(ids):
+            for name in filter(None, dict.fromkeys(ids)):
                 try:
                     sides[name] = self._enrolment(name) if role == "enrol" else (self._recording(name),)
                 except ValueError as error:
@@ -53,7 +55,6 @@ class SideFinder:
             for index, name in enumerate(ids if faults else ()):
                 if name in faults:
                     problems.add(faults.pop(name), trials.file, trials.row(index))
-        problems.raise_any()
         return found
 
     def _enrolment(self, name: str) -> tuple[Recording, ...]:

@@ -27,12 +27,16 @@ ROLES = {
     "date": ("date",),
     "origin": ("origin",),
 }
+NO_FILE = Path()
 
 
 def read_recordings(path: Path) -> list[Recording]:
     """The recordings of a table, whose paths are relative to it."""
+    problems = Problems()
     table = read_recordings_table(path, {})
-    return interpret_recordings(table, {}, AudioFiles(path.parent), path.parent)
+    recordings = interpret_recordings(table, {}, AudioFiles(path.parent), path.parent, problems)
+    problems.raise_any()
+    return recordings
 
 
 def read_recordings_table(path: Path, columns: Mapping[str, str], file: str = "") -> Table:
@@ -41,14 +45,14 @@ def read_recordings_table(path: Path, columns: Mapping[str, str], file: str = ""
 
 
 def interpret_recordings(
-    table: Table, columns: Mapping[str, str], files: AudioFiles, beside: Path
+    table: Table, columns: Mapping[str, str], files: AudioFiles, beside: Path, problems: Problems
 ) -> list[Recording]:
+    """Rows at fault go to `problems` and are kept, so that trials which name them are not blamed too."""
     roles = table.roles(ROLES, columns)
     if missing := [role for role in ("recording", "path") if role not in roles]:
         raise InputError(
             f"has no column for {' or '.join(missing)}; it has {table.listed_headings()}", table.file
         )
-    problems = Problems()
 
     def find(cell: str) -> Path:
         if not cell:
@@ -58,7 +62,7 @@ def interpret_recordings(
     found: dict[str, Sequence[Any]] = {role: table.columns[heading] for role, heading in roles.items()}
     found["name"] = found.pop("recording")
     channels = [split_channel(cell)[1] for cell in found["path"]]
-    found["path"] = cells.read_column(table, roles["path"], find, problems)
+    found["path"] = [path or NO_FILE for path in cells.read_column(table, roles["path"], find, problems)]
     if "channel" in roles:
         named = cells.read_column(table, roles["channel"], cells.channel, problems)
         channels = [suffix if own is None else own for own, suffix in zip(named, channels, strict=True)]
@@ -79,7 +83,6 @@ def interpret_recordings(
         for i in range(len(table))
     ]
     check_recordings(recordings, table.file, table.rows.tolist(), problems)
-    problems.raise_any()
     return recordings
 
 

@@ -30,14 +30,16 @@ class Sheet:
     rows: Callable[[], Iterator[list[str]]]
 
 
-def read_sheets(path: Path, file: str, separators: str = "") -> list[Sheet]:
+def read_sheets(path: Path, file: str, glance: bool = False) -> list[Sheet]:
     data = _read_bytes(path, file)
     if data.startswith(b"PK\x03\x04"):
         return _worksheets(data, file)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("is an old or password-protected Excel file; save it as .xlsx or CSV", file)
-    text = _as_utf8(data, file)
-    present = [mark for mark in separators or SEPARATORS if mark == " " or mark.encode() in text[:65536]]
+    # A cut just before a line feed leaves whole characters in any of the encodings.
+    end = data.find(b"\n", limits.MB) if glance and not data.startswith(b"\xfe\xff") else -1
+    text = _as_utf8(data[:end] if end > 0 else data, file)
+    present = [mark for mark in SEPARATORS if mark == " " or mark.encode() in text[:65536]]
     return [
         Sheet(f"text separated by {SEPARATORS[mark]}", partial(_text_rows, text, mark, file))
         for mark in present

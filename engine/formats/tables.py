@@ -4,7 +4,7 @@ import csv
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 from pathlib import Path
@@ -79,16 +79,20 @@ def plain(heading: str) -> str:
     return re.sub(r"[\W_]", "", re.sub(r"(?<=.)[(\[](s|sec|seconds|optional|required)[)\]]$", "", folded))
 
 
-def read_table(path: Path, aliases: Aliases, *, file: str = "", separators: str = "") -> Table:
-    """Read CSV, TSV or xlsx, gzipped or not. The header is the row that holds the most known headings."""
+def read_table(path: Path, aliases: Aliases, *, file: str = "", glance: bool = False) -> Table:
+    """Read CSV, TSV or xlsx, gzipped or not. The header is the row that holds the most known headings.
+
+    A `glance` gives only the first rows.
+    """
     file = file or str(path)
     known = {name for names in aliases.values() for name in names}
-    sheets = read_sheets(path, file, separators)
+    sheets = read_sheets(path, file, glance)
     openings = [_Opening.of(sheet, known) for sheet in sheets]
     opening = max(openings, key=lambda opening: opening.merit, default=None)
     if opening is None or not opening.merit[-1]:
         raise InputError("is empty, or is not a table", file)
-    columns, rows = _read_columns(opening.sheet, opening.skipped, file)
+    body = islice(opening.sheet.rows(), opening.skipped, _HEAD_ROWS if glance else None)
+    columns, rows = _read_columns(body, opening.skipped, file)
     numbered = {f"column {place}": cells for place, cells in enumerate(columns, 1)}
     table = Table(file, opening.sheet.description, numbered, rows, headed=False)
     return table.with_header() if opening.headed else table
@@ -145,11 +149,13 @@ def _is_aside(row: list[str], width: int) -> bool:
     return len(row) < min(2, width) or row[0].startswith("#")
 
 
-def _read_columns(sheet: Sheet, skipped: int, file: str) -> tuple[list[list[str]], NDArray[np.int64]]:
+def _read_columns(
+    rows: Iterator[list[str]], skipped: int, file: str
+) -> tuple[list[list[str]], NDArray[np.int64]]:
     columns: list[list[str]] = []
     numbers: list[NDArray[np.int64]] = []
     cleaned = _Cleaned()
-    rows, seen, kept = islice(sheet.rows(), skipped, None), skipped, 0
+    seen, kept = skipped, 0
     while block := list(islice(rows, _BLOCK_ROWS)):
         filled = [i for i, row in enumerate(block) if "".join(row).strip(" \t\r\n\xa0`")]
         numbers.append(np.array(filled, np.int64) + seen + 1)

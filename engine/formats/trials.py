@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from engine.errors import InputError
 from engine.formats import cells
 from engine.formats.cells import DIFFERENT, NOT_SCORED, SAME, UNKNOWN
-from engine.formats.ids import split_channel, with_channel, without_extension
+from engine.formats.ids import nist_segment, with_channel
 from engine.formats.layouts import FORMATS, LAYOUTS, recognise
 from engine.formats.problems import Problems, quoted
 from engine.formats.tables import Table, plain, read_table
@@ -68,7 +68,7 @@ class TrialList:
     def row(self, index: int) -> int:
         return index + 1 if self.rows is None else int(self.rows[index])
 
-    def take(self, chosen: NDArray[np.integer[Any]]) -> "TrialList":
+    def take(self, chosen: NDArray[np.integer[Any]]) -> Self:
         places = chosen.tolist()
 
         def part(column: Any) -> Any:
@@ -78,7 +78,7 @@ class TrialList:
                 return [column[i] for i in places]
             return column[chosen] if isinstance(column, np.ndarray) else column
 
-        return TrialList(**{column.name: part(getattr(self, column.name)) for column in fields(self)})
+        return replace(self, **{column.name: part(getattr(self, column.name)) for column in fields(self)})
 
 
 @dataclass(frozen=True)
@@ -93,14 +93,19 @@ class Arrangement:
 
 def read_trials(path: Path, reading: Reading | None = None, *, file: str = "") -> TrialList:
     """A trial list, with its key if it has one."""
-    reading = reading or Reading()
-    return interpret(arrange(path, reading, scores=False, file=file), reading)
+    return _read(path, reading or Reading(), False, file)
 
 
 def read_scores(path: Path, reading: Reading | None = None, *, file: str = "") -> TrialList:
     """Scores, decisions or both, of one judge or several."""
-    reading = reading or Reading()
-    return interpret(arrange(path, reading, scores=True, file=file), reading)
+    return _read(path, reading or Reading(), True, file)
+
+
+def _read(path: Path, reading: Reading, scores: bool, file: str) -> TrialList:
+    problems = Problems()
+    trials = interpret(arrange(path, reading, scores=scores, file=file), reading, problems)
+    problems.raise_any()
+    return trials
 
 
 def arrange(path: Path, reading: Reading, *, scores: bool, file: str = "") -> Arrangement:
@@ -123,10 +128,10 @@ def arrange(path: Path, reading: Reading, *, scores: bool, file: str = "") -> Ar
     return Arrangement(table, name, roles, scores)
 
 
-def interpret(arrangement: Arrangement, reading: Reading) -> TrialList:
+def interpret(arrangement: Arrangement, reading: Reading, problems: Problems) -> TrialList:
+    """Cells that are at fault go to `problems`, so that the caller can look for further ones."""
     table, roles = _kept_rows(arrangement.table, reading.keep), arrangement.roles
     _check_columns(arrangement)
-    problems = Problems()
     found: dict[str, Any] = {role: table.columns[heading] for role, heading in roles.items()}
     for role in ("enrol", "test", "judge", "trial"):
         if role in found and not any(found[role]) and role in ("judge", "trial"):
@@ -152,7 +157,6 @@ def interpret(arrangement: Arrangement, reading: Reading) -> TrialList:
         found["decision"] = _decisions(table, roles.get("decision") or roles["score"], reading.same)
     elif "decision" in found:
         found["decision"] = np.maximum(cells.read_labels(table, roles["decision"], problems), UNKNOWN)
-    problems.raise_any()
     conditions = {name: column for name, column in table.columns.items() if name not in roles.values()}
     return TrialList(
         **found, conditions=conditions, rows=table.rows, file=table.file, format=arrangement.format
@@ -190,9 +194,7 @@ def _by_position(table: Table, name: str) -> Table:
         extra = [f"condition {place}" for place in range(1, len(extra) + 1)]
     named = dict(zip([*layout.fields, *extra], columns, strict=False))
     if "test:side" in named:
-        # Keys and submissions name the segment without the index's folders and extension.
-        parts = {test: split_channel(test.rpartition("/")[2]) for test in set(named["test:side"])}
-        names = {test: with_channel(without_extension(file), side) for test, (file, side) in parts.items()}
+        names = {test: nist_segment(test) for test in set(named["test:side"])}
         named["test"] = [names[test] for test in named.pop("test:side")]
     return replace(table, columns=named, headed=True)
 

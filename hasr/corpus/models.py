@@ -75,6 +75,10 @@ class Recording(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def clipped_percent(self) -> float:
+        return 100 * (self.clipped_share or 0)
+
     def for_engine(self) -> engine_recording.Recording:
         assert self.audio_id, "only a recording with audio can be heard or scored"
         return engine_recording.Recording(

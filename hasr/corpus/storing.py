@@ -52,6 +52,19 @@ def store_ids(name: str, speakers: Iterable[tuple[str, str]], staging: Staging) 
     return collection
 
 
+def release_originals(hashes: Iterable[str]) -> None:
+    """Delete those of these files that no recording uses any more."""
+
+    def release(batch: list[str]) -> None:
+        unused = AudioFile.objects.filter(pk__in=batch, recordings=None)
+        paths = [audio.path for audio in unused]
+        unused.delete()
+        for path in paths:
+            path.unlink(missing_ok=True)
+
+    AT_ONCE.in_batches(hashes, release)
+
+
 def _keep(collection: Collection, measured: list[Measured], progress: Progress, staging: Staging) -> None:
     files = {one.audio.pk: one for one in measured}
     for done, one in enumerate(files.values()):
@@ -72,6 +85,8 @@ def _keep(collection: Collection, measured: list[Measured], progress: Progress, 
     staging.insert(
         Recording, ("collection_id", "date", "attributes", *_LABELS, *_MEASURES), map(row, measured)
     )
+    for one in files.values():  # until its recording was there, a deletion could release a shared file
+        _keep_original(one.recording.path, one.audio.path)
 
 
 def _keep_original(source: Path, target: Path) -> None:

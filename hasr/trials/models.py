@@ -69,6 +69,9 @@ class Trial(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["trial_set", "position"], name="one_trial_a_position")]
 
+    def listed_conditions(self) -> str:
+        return ", ".join(f"{name}: {value}" for name, value in self.conditions.items())
+
     def enrol_recordings(self) -> list[Recording]:
         """For many trials, prefetch `enrolment__entries__recording`."""
         return [entry.recording for entry in self.enrolment.entries.all()]
@@ -178,7 +181,7 @@ class Upload(models.Model):
     trial_set = models.ForeignKey(TrialSet, models.CASCADE, null=True, related_name="uploads")
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     choices = models.JSONField(default=dict)  # the fields of importing.choices.Choices
-    preview = models.JSONField(default=dict)  # the fields of importing.preview.Preview
+    preview = models.JSONField(default=dict)  # what importing.draft.Draft.preview gives
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     result_url = models.TextField(blank=True)  # set by the transaction that reveals what was imported
     created = models.DateTimeField(default=timezone.now)

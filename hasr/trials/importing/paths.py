@@ -1,0 +1,66 @@
+"""Importing from this machine: a folder, an archive, or a table with whatever lies beside it."""
+
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from django.conf import settings
+
+from engine.errors import InputError
+from engine.formats.archives import archive_stem, unpack
+from engine.formats.files import AudioFiles, is_hidden
+from engine.progress import Progress, silent
+from hasr.accounts.models import User
+from hasr.corpus.models import Collection
+from hasr.corpus.staging import Staging
+from hasr.trials.importing import steps
+from hasr.trials.importing.choices import Choices, name_from
+from hasr.trials.importing.draft import Draft, Plan
+from hasr.trials.models import TrialSet
+
+
+def import_path(
+    kind: str,
+    path: Path,
+    choices: Choices | None = None,
+    *,
+    trial_set: TrialSet | None = None,
+    user: User | None = None,
+    progress: Progress = silent,
+) -> TrialSet | Collection:
+    """`kind` is set, collection, key or scores. A key, and scores for a stored set, need `trial_set`."""
+    with open_draft(kind, path, choices or Choices(), trial_set, progress) as draft:
+        return commit(draft, steps.read(kind, draft), user, progress)
+
+
+def commit(draft: Draft, plan: Plan | None, user: User | None, progress: Progress) -> TrialSet | Collection:
+    return steps.store(draft, plan, user, Staging(f"{steps.COMMAND_TOKEN}{uuid.uuid4().hex}"), progress)
+
+
+@contextmanager
+def open_draft(
+    kind: str, path: Path, choices: Choices, trial_set: TrialSet | None, progress: Progress
+) -> Iterator[Draft]:
+    if not path.exists():
+        raise InputError("does not exist", str(path))
+    path = path.absolute()
+    choices = replace(choices, name=choices.name or name_from(path.name))
+    if path.is_dir():
+        yield Draft(AudioFiles(path), choices, trial_set)
+    elif archive_stem(path.name):
+        with tempfile.TemporaryDirectory(prefix="unpacked-", dir=settings.DATA_DIR) as folder:
+            unpack(path, Path(folder, "files"), progress)
+            yield Draft(AudioFiles(Path(folder, "files"), confined=True), choices, trial_set)
+    else:
+        chosen = (
+            replace(choices, corpora=[path.name])
+            if kind == "collection"
+            else replace(choices, table=path.name)
+        )
+        beside = sorted(
+            file.name for file in path.parent.iterdir() if file.is_file() and not is_hidden(file.name)
+        )
+        yield Draft(AudioFiles(path.parent), chosen, trial_set, beside)
