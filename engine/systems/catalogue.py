@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from engine.errors import InputError
+from engine.gmm.mixture import Mixture
 from engine.parallel import in_threads
 from engine.progress import Progress, silent
 from engine.recording import Recording
@@ -131,6 +132,7 @@ def load_model(source: Path | str) -> Model:
             recipe,
             recipe.restore(under("scorer", arrays)),
             Labeller(Classifier(**under("sex", arrays)), Classifier(**under("source", arrays))),
+            Mixture(**(under("segmenter", arrays) or under("scorer/ubm0", arrays))),
             Calibration(**under("calibration", arrays)),
             header["thresholds"],
             Provenance(**header["provenance"]),

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.errors import InputError, Problem
+from engine.gmm.mixture import Mixture
 from engine.parallel import in_threads
 from engine.progress import Progress, silent, stage
 from engine.recording import Pair, Recording
@@ -20,7 +21,7 @@ from engine.systems.evidence import Evidence, Stretch, windows
 from engine.systems.labels import Labeller
 from engine.systems.provenance import Provenance
 from engine.systems.recipe import Indices, Recipe, Scorer, Trials, Value, nested
-from engine.systems.sides import enrolment_voice, test_voices
+from engine.systems.sides import Sides
 from engine.systems.voices import Voice, VoiceReader
 
 FORMAT = 1
@@ -48,6 +49,7 @@ class Model:
     recipe: Recipe
     scorer: Scorer
     labeller: Labeller
+    segmenter: Mixture  # the UBM that splits summed calls
     calibration: Calibration
     thresholds: dict[str, float]  # "default" is 0; "min-dcf" assumes rare same-speaker trials
     provenance: Provenance
@@ -152,21 +154,21 @@ class Model:
     ) -> Scored:
         voices = reader.read_all([*(r for side in enrolments for r in side), *tests], stage(progress, 0, 0.5))
         self._refuse_training_audio(voices)
-
-        def hear_enrolment(side: tuple[Recording, ...]) -> Voice:
-            return self.labeller.labelled(
-                enrolment_voice([voices[r] for r in side], reader, self.recipe.summed_enrol)
-            )
-
-        def hear_test(recording: Recording) -> list[Voice]:
-            return [
-                self.labeller.labelled(v)
-                for v in test_voices(voices[recording], reader, self.recipe.summed_test)
-            ]
-
-        enrolled = list(in_threads(hear_enrolment, enrolments))
+        sides, heard = (
+            Sides(reader, self.labeller, self.segmenter),
+            [[voices[r] for r in side] for side in enrolments],
+        )
+        if self.recipe.summed_enrol or self.recipe.summed_test:
+            progress(0.5, "Splitting calls")
+        if self.recipe.summed_enrol:
+            enrolled = sides.common_speakers(heard, lambda trials: self._llrs(trials, silent))
+        else:
+            enrolled = list(in_threads(sides.joined, heard))
+        if self.recipe.summed_test:
+            candidates = list(in_threads(sides.speakers, [voices[r] for r in tests]))
+        else:
+            candidates = [[sides.joined([voices[r]])] for r in tests]
         progress(0.5, "Scoring")
-        candidates = list(in_threads(hear_test, tests))
         # A summed test has two voices. Each is scored, and the likelier one answers for the trial.
         counts = np.array([len(each) for each in candidates], np.intp)
         first = (np.cumsum(counts) - counts)[test]
@@ -231,6 +233,7 @@ class Model:
         arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
         arrays |= nested("scorer", self.scorer.arrays()) | nested("calibration", self.calibration.arrays())
         arrays |= nested("sex", self.labeller.sex.arrays()) | nested("source", self.labeller.source.arrays())
+        arrays |= nested("segmenter", self.segmenter.arrays())
         with replacing(Path(path)) as file:
             np.savez_compressed(file, **arrays)
 

@@ -17,6 +17,7 @@ from engine.systems.labels import Labeller
 from engine.systems.model import Model
 from engine.systems.provenance import Provenance, stretches
 from engine.systems.recipe import Recipe
+from engine.systems.sides import train_segmenter
 from engine.systems.voices import Voice, VoiceReader
 
 CHANCE_EER = 0.45
@@ -87,7 +88,8 @@ def fit_model(
         caveat="" if all(voice.session for voice in voices) else SESSIONS_GUESSED,
     )
     thresholds = {"default": 0.0, "min-dcf": float(min_dcf_threshold(llrs, is_same))}
-    return Model(system, recipe, scorer, labeller, calibration, thresholds, provenance)
+    segmenter = train_segmenter(voices, seed)
+    return Model(system, recipe, scorer, labeller, segmenter, calibration, thresholds, provenance)
 
 
 def describe_background(voices: Sequence[Voice], left_out: int) -> str:

@@ -1,0 +1,1 @@
+"""Who speaks when, in a call with two people on one channel."""
