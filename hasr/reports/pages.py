@@ -55,24 +55,21 @@ def section(request: HttpRequest, results: Results, section: str) -> HttpRespons
 
 @with_results
 def one_view(request: HttpRequest, results: Results, slug: str) -> HttpResponse:
-    """A fragment for a section's page, or a page with the whole table."""
+    """A fragment for a section's page; or a page, and then its fragment, with the whole table."""
     view = named_view(slug)
-    if "fragment" in request.GET:
+    if "fragment" not in request.GET:
+        context = {**controls.frame(results), "section": view.section, "view": view}
+        return render(request, "reports/view.html", context | {"page": request.GET.get("page") or 1})
+    if "page" not in request.GET:
         return HttpResponse(view_html(view, results))
     finding = view.find(results)
-    page = Paginator(range(finding.table.size if finding.table else 0), ROWS_A_PAGE).get_page(
-        request.GET.get("page")
-    )
+    rows = range(finding.table.size if finding.table else 0)
+    page = Paginator(rows, ROWS_A_PAGE).get_page(request.GET["page"])
     part = slice((page.number - 1) * ROWS_A_PAGE, page.number * ROWS_A_PAGE)
-    body = finding_html(view, finding, results, part=part)
-    context = {
-        **controls.frame(results),
-        "section": view.section,
-        "title": view.title,
-        "body": body,
-        "page": page,
-    }
-    return render(request, "reports/view.html", context)
+    context = {"body": finding_html(view, finding, results, part=part), "page": page}
+    request.GET = request.GET.copy()  # type: ignore[assignment]
+    del request.GET["fragment"]  # the links to other pages keep the rest of the query
+    return render(request, "reports/_whole_view.html", context)
 
 
 def named_view(slug: str) -> View:

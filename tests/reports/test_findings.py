@@ -91,7 +91,12 @@ def test_the_small_set_stands_beside_the_large(judged):
 
 def test_breakdowns_count_trials_and_judges(judged):
     by_sex = columns(find(judged, "breakdown"), "Value", "Judge", "Trials", "Misses", "False alarms")
-    assert by_sex == [("f", "Crowd", 4, 1, 1), ("f", "GMM", 4, 0, 1), ("m", "Crowd", 2, 3, 2), ("m", "GMM", 2, 0, 0)]
+    assert by_sex == [
+        ("f", "Crowd", 4, 1, 1),
+        ("f", "GMM", 4, 0, 1),
+        ("m", "Crowd", 2, 3, 2),
+        ("m", "GMM", 2, 0, 0),
+    ]
     by_language = find(judged, "breakdown", by="judge:native language")
     assert columns(by_language, "Value", "Judges", "Misses")[:2] == [("English", 2, 2), ("Polish", 1, 2)]
 
@@ -138,7 +143,9 @@ def test_fusion_gains_from_independent_judges_and_not_from_noise(db):
     first, second, fused = columns(find(simulated.trial_set, "fusion", fused=(one, two)), "Cllr")
     assert fused[0] < 0.8 * min(first + second)
     random = np.random.default_rng(0)
-    noise = tuple(str(make_judge(simulated.trial_set, random.normal(size=300).tolist()).pk) for _ in range(10))
+    noise = tuple(
+        str(make_judge(simulated.trial_set, random.normal(size=300).tolist()).pk) for _ in range(10)
+    )
     assert columns(find(simulated.trial_set, "fusion", fused=noise), "Cllr")[-1][0] > 1  # fitted, it is less
 
 

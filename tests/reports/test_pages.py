@@ -103,7 +103,10 @@ def test_marks_follow_judges_into_every_figure_and_table(researcher_client, judg
                 content, checked = response.getvalue().decode(), checked + 1
                 assert "simulated" in content, (slug, format)
                 assert format == "csv" or "GMM: Calibrated on read speech." in content, slug
-                assert "GMM" not in content.replace("GMM: Calibrated", "") or "chose the trials" in content, (slug, format)
+                assert "GMM" not in content.replace("GMM: Calibrated", "") or "chose the trials" in content, (
+                    slug,
+                    format,
+                )
     assert checked == 2 * (len(VIEWS) - 4)  # there is no subset, condition, timing or advice here
 
 

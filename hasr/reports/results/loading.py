@@ -35,10 +35,16 @@ class Results:
     excluded: list[Judge]  # left out of everything else, unless the filters ask for them
     fingerprint: str  # changes with anything that could change a report
 
-    @cached_property
+    @property
     def keyed(self) -> "Results":
         """Only the trials that the key scores. Anything about right and wrong starts here."""
-        return self.narrowed(trials=self.trials.answer != Key.NOT_SCORED)
+        return self._partly_keyed or self
+
+    @cached_property
+    def _partly_keyed(self) -> "Results | None":
+        """Never this object itself: in a cycle, its arrays would outlive the request."""
+        scored = self.trials.answer != Key.NOT_SCORED
+        return None if scored.all() else self.narrowed(trials=scored)
 
     @cached_property
     def parties(self) -> list[Party]:
