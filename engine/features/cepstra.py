@@ -12,7 +12,7 @@ Scale = Literal["linear", "mel"]
 PRE_EMPHASIS = 0.95
 FILTERS = 24
 MAGNITUDE_FLOOR = 1e-7  # far below 16-bit quantisation noise; keeps the logarithm of silence finite
-BLOCK = 256  # frames at a time, so that a block's spectra stay in the processor's cache
+BLOCK = 512  # frames at a time, so that a block's spectra stay in the processor's cache
 
 
 def emphasised(samples: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """Which frames hold speech: ALIZE's energy detectors, and pitch strength."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -76,15 +78,20 @@ def power_spectra(frames: Floats) -> Floats:
     return spectra.real**2 + spectra.imag**2
 
 
+@cache
+def autocorrelator() -> Floats:
+    """(FFT bins, lags): autocorrelation at lag 0, then at the pitch lags and one to each side."""
+    lags = np.r_[0, PITCH_LAGS.start - 1 : PITCH_LAGS.stop + 1]
+    cosines = np.fft.irfft(np.eye(FFT_SIZE // 2 + 1))[:, lags]
+    # The window tapers the autocorrelation by its own; dividing by that restores it (Boersma, 1993).
+    taper = np.correlate(np.hanning(PITCH_WINDOW), np.hanning(PITCH_WINDOW), "full")[PITCH_WINDOW - 1 + lags]
+    return np.ascontiguousarray(cosines / taper, np.float32)
+
+
 def pitch(spectra: Floats) -> tuple[Floats, Floats]:
     """The height (about 0 to 1) and frequency of each frame's autocorrelation peak within 60-400 Hz."""
-    correlation = np.fft.irfft(spectra)
-    # The window tapers the autocorrelation by its own; dividing by that restores it (Boersma, 1993).
-    window = np.hanning(PITCH_WINDOW)
-    taper = np.correlate(window, window, "full")[PITCH_WINDOW - 1 :] / (window @ window)
-    around = slice(PITCH_LAGS.start - 1, PITCH_LAGS.stop + 1)
-    curve = correlation[:, around] / taper[around].astype(np.float32)
-    curve /= correlation[:, :1] + 1e-20
+    correlation = spectra @ autocorrelator()
+    curve = correlation[:, 1:] / (correlation[:, :1] + 1e-24)
     # Only a true peak counts: rumble is high at short lags without having one.
     heights = curve[:, 1:-1] * ((curve[:, 1:-1] > curve[:, :-2]) & (curve[:, 1:-1] >= curve[:, 2:]))
     lags = np.arange(PITCH_LAGS.start, PITCH_LAGS.stop, dtype=np.float32)

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from engine.features import detection
-from engine.features.cepstra import Scale, cepstra, deltas, log_energy
+from engine.features.cepstra import Scale, cepstra, deltas, emphasised, log_energy
 from engine.features.frames import HOP, RATE, WINDOW, Features, Floats, standardised
 
 Detector = Literal["bi-gaussian", "tri-gaussian", "pitch", "share"]
@@ -53,7 +53,7 @@ class Cepstral:
                 return detection.by_share(energy, self.share)
 
     def extract(self, samples: Floats) -> Features:
-        energy = log_energy(samples)
+        energy = log_energy(emphasised(samples))  # after pre-emphasis a telephone's lost bass matters less
         speech = np.flatnonzero(self.detect(samples, energy))
         return Features(self.vectors(samples, energy)[speech], (speech * HOP + WINDOW / 2) / RATE)
 

@@ -14,7 +14,7 @@ LEVEL, STRENGTH, LOG_PITCH, PURITY = range(4)  # the columns; log mel band power
 BANDS = slice(4, None)
 
 ABOVE_NOISE = 4  # dB
-VOICED = 0.6  # pitch strength
+VOICED = 0.55  # pitch strength
 LEAST_HELD_SHARE = 0.03  # of looks whose pitch lasts until the next; noise has one only by chance
 
 

@@ -20,6 +20,7 @@ from engine.gmm.mixture import Mixture, expanded
 
 BATCH = 16384  # frames aligned at a time: enough for each component's product to be worth making
 MODELS_AT_ONCE = 512
+ROWS_AT_ONCE = 256  # with the models, this keeps each product in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,52 +66,51 @@ def align(ubm: Mixture, frames: Floats, top: int) -> Alignment:
 
 
 def stack_models(shifts: Sequence[Floats] | Floats) -> Floats:
-    """(components, models, dimensions + 2) of [s, -s·s/2, 1], from each model's (components, dimensions)."""
+    """(components, dimensions + 2, models) of [s, -s·s/2, 1], from each model's (components, dimensions)."""
     components, dimensions = shifts[0].shape
-    stack = np.ones((components, len(shifts), dimensions + 2), np.float32)
-    for model, shift in enumerate(shifts):
-        stack[:, model, :-2] = shift
-        stack[:, model, -2] = -0.5 * np.einsum("cd,cd->c", shift, shift)
+    stack = np.ones((components, dimensions + 2, len(shifts)), np.float32)
+    for first in range(0, len(shifts), 32):  # enough at a time to fill whole cache lines
+        some = np.array(shifts[first : first + 32], np.float32)
+        stack[:, :-2, first : first + 32] = some.transpose(1, 2, 0)
+        stack[:, -2, first : first + 32] = -0.5 * np.einsum("mcd,mcd->cm", some, some)
     return stack
 
 
-def frame_ratios(alignment: Alignment, stack: Floats) -> Floats:
-    """(frames, models) log likelihood ratios."""
-    ratios = np.zeros((alignment.frame_count, stack.shape[1]), stack.dtype)
-    with np.errstate(over="ignore", divide="ignore"):
-        for models, (first, last) in zip(stack, pairwise(alignment.bounds), strict=True):
-            if first < last:
-                terms = alignment.rows[first:last] @ models.T
-                np.exp(terms, out=terms)
-                frames = alignment.frames[first:last]
-                terms += ratios.take(frames, axis=0)
-                ratios[frames] = terms
-        np.log(ratios, out=ratios)
-    return ratios
+def frame_bits(alignment: Alignment, stack: Floats) -> Floats:
+    """(frames, models) log likelihood ratios, to base 2 because that logarithm is the quickest."""
+    ratios = np.zeros((alignment.frame_count, stack.shape[2]), stack.dtype)
+    for models, (first, last) in zip(stack, pairwise(alignment.bounds), strict=True):
+        for start in range(first, last, ROWS_AT_ONCE):
+            rows = slice(start, min(start + ROWS_AT_ONCE, last))
+            terms = alignment.rows[rows] @ models
+            np.exp(terms, out=terms)
+            frames = alignment.frames[rows]
+            terms += ratios.take(frames, axis=0)
+            ratios[frames] = terms
+    return np.log2(ratios, out=ratios)
 
 
 def summed_ratios(alignment: Alignment, stack: Floats, starts: NDArray[np.intp]) -> NDArray[np.float64]:
     """(pieces, models) sums of frame ratios, for the pieces of the frames that begin at `starts`."""
-    ends = [*starts[1:], alignment.frame_count]
-    sums = np.empty((len(starts), stack.shape[1]))
-    for first in range(0, stack.shape[1], MODELS_AT_ONCE):
-        models = slice(first, first + MODELS_AT_ONCE)
+    pieces = list(pairwise([*starts, alignment.frame_count]))
+    sums = np.empty((len(pieces), stack.shape[2]))
+    for models in np.array_split(np.arange(stack.shape[2]), -(-stack.shape[2] // MODELS_AT_ONCE)):
+        some = stack[:, :, models[0] : models[-1] + 1]
         # float32 overflows only on a freak frame, so trying it first is cheaper than guarding every frame.
         for precision in (np.float32, np.float64):
-            ratios = frame_ratios(alignment, stack[:, models].astype(precision, copy=False))
-            with np.errstate(invalid="ignore"):
-                for piece, (start, end) in enumerate(zip(starts, ends, strict=True)):
-                    sums[piece, models] = np.ones(end - start, precision) @ ratios[start:end]
+            with np.errstate(all="ignore"):
+                bits = frame_bits(alignment, some.astype(precision, copy=False))
+                sums[:, models] = [np.ones(end - start, precision) @ bits[start:end] for start, end in pieces]
             if np.isfinite(sums[:, models]).all():
                 break
-    return sums
+    return np.log(2) * sums
 
 
 def mean_ratios(ubm: Mixture, stack: Floats, tests: Sequence[Floats], top: int = 5) -> NDArray[np.float64]:
     """(tests, models) mean log likelihood ratios per frame, on one thread. Every test has frames."""
     lengths = np.array([len(test) for test in tests])
     frames, test_of_frame = np.concatenate(tests), np.repeat(np.arange(len(tests)), lengths)
-    sums = np.zeros((len(tests), stack.shape[1]))
+    sums = np.zeros((len(tests), stack.shape[2]))
     batches = max(1, round(len(frames) / BATCH))
     for batch, owners in zip(
         np.array_split(frames, batches), np.array_split(test_of_frame, batches), strict=True

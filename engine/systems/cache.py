@@ -8,14 +8,16 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from engine.features.frames import Floats
 from engine.recording import content_hash
 
-VERSION = 1  # raise it whenever the same audio and settings would give other arrays
+Number = TypeVar("Number", bound=np.generic)
+
+VERSION = 2  # raise it whenever the same audio and settings would give other arrays
 
 
 def key_of(*inputs: object) -> str:
@@ -53,7 +55,7 @@ class Cache:
     def path(self, key: str) -> Path:
         return self.folder / "arrays" / key[:2] / f"{key}.npy"
 
-    def get(self, key: str, compute: Callable[[], Floats]) -> Floats:
+    def get(self, key: str, compute: Callable[[], NDArray[Number]]) -> NDArray[Number]:
         try:
             return np.load(self.path(key))
         except (FileNotFoundError, EOFError, ValueError):  # absent, or cut short by a power failure

@@ -55,6 +55,7 @@ SYSTEMS = {
             components=1024,
             ubm_per_sex=True,
             balance_sources=True,
+            iterations=6,
             cohort_female=368,
             cohort_male=248,
         ),

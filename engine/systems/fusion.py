@@ -14,7 +14,7 @@ from engine.systems.recipe import Arrays, Recipe, Trials, nested, setting, under
 from engine.systems.voices import Voice
 
 SMM = GmmUbm()
-ALZ = GmmUbm(components=2048, ubm_per_sex=True, top=10, cohort_female=100, cohort_male=100)
+ALZ = GmmUbm(components=2048, ubm_per_sex=True, iterations=6, top=10, cohort_female=100, cohort_male=100)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -40,7 +40,7 @@ class GmmUbm(Recipe):
     speaker_seconds: float = setting(
         60.0, "Most speech that a background model takes from one speaker and source; 0 for all"
     )
-    iterations: int = setting(6, "Rounds of EM at the full size", least=1, most=100)
+    iterations: int = setting(12, "Rounds of EM at the full size", least=1, most=100)
     relevance: float = setting(RELEVANCE, "MAP relevance factor", least=0.1, most=1000)
     top: int = setting(5, "Best components scored in each frame", least=1, most=64)
     t_norm: bool = setting(True, "Standardise each score by the test's scores against a cohort")
@@ -157,7 +157,7 @@ class GmmScorer:
             wanted, model = np.unique(trials.enrol[rows], return_inverse=True)
             models = stack
             if len(wanted) < 0.8 * len(trials.enrolments):
-                models = stack.take(np.append(np.arange(len(cohort)), len(cohort) + wanted), axis=1)
+                models = stack.take(np.append(np.arange(len(cohort)), len(cohort) + wanted), axis=2)
             else:
                 model = trials.enrol[rows]
             ratios = mean_ratios(

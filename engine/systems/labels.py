@@ -12,7 +12,7 @@ from engine.systems.voices import Voice
 
 LEAST_SPEAKERS = 8  # with fewer, a sex or source gets no cohort or calibration of its own
 MOST_SOURCES = 4
-SHRINKAGE = 0.3
+SHRINKAGE = 0.1
 PITCH_BETWEEN_SEXES = 155  # Hz
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.features.frames import Floats
 from engine.features.front_ends import Cepstral
@@ -11,6 +12,7 @@ from engine.gmm.mixture import Mixture
 from engine.gmm.training import spilled, train_mixture
 from engine.parallel import in_threads
 from engine.progress import Progress
+from engine.systems.cache import key_of
 from engine.systems.voices import Voice
 
 LEAST_FRAMES_PER_COMPONENT = 40
@@ -47,8 +49,18 @@ def train_ubm(
         frames = item[0].frames(front_end)
         return frames[np.linspace(0, len(frames) - 1, int(np.ceil(item[1] * len(frames))), dtype=np.intp)]
 
-    blocks = in_threads(thinned, zip(voices, shares(voices, speaker_seconds, balance_sources), strict=True))
-    with spilled(blocks, front_end.dimensions, voices[0].parts[0].cache.folder) as frames:
-        while components > 1 and len(frames) < LEAST_FRAMES_PER_COMPONENT * components:
-            components //= 2
-        return train_mixture(frames, components, iterations=iterations, seed=seed, progress=progress)
+    def fit() -> NDArray[np.float64]:
+        blocks = in_threads(thinned, zip(voices, kept, strict=True))
+        with spilled(blocks, front_end.dimensions, cache.folder) as frames:
+            size = components
+            while size > 1 and len(frames) < LEAST_FRAMES_PER_COMPONENT * size:
+                size //= 2
+            ubm = train_mixture(frames, size, iterations=iterations, seed=seed, progress=progress)
+        return np.column_stack([ubm.weights, ubm.means, ubm.variances])
+
+    # Systems that differ only after this point share the result, and an interrupted training resumes.
+    cache, kept = voices[0].parts[0].cache, shares(voices, speaker_seconds, balance_sources)
+    table = cache.get(
+        key_of([voice.parts for voice in voices], kept, front_end, components, iterations, seed), fit
+    )
+    return Mixture(table[:, 0], *np.hsplit(table[:, 1:], 2))

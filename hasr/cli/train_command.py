@@ -6,6 +6,7 @@ from engine.formats.recordings import read_recordings
 from engine.systems.catalogue import CONDITIONS, SYSTEMS, recipe_for, train
 from engine.systems.conditions import overrides_for
 from hasr.cli.progress_bar import progress_bar
+from hasr.cli.score_command import check_destination
 from hasr.folders import cache_folder
 
 
@@ -43,8 +44,7 @@ def run(options: argparse.Namespace) -> None:
         return
     if not (options.background and options.out):
         raise InputError("training needs --background and --out")
-    if options.out.is_dir() or (options.out.exists() and options.out.samefile(options.background)):
-        raise InputError("--out must name a model file to write", str(options.out))
+    check_destination(options.out, [options.background])
     background = read_recordings(options.background)
     with progress_bar() as progress:
         model = train(
