@@ -7,8 +7,8 @@ import numpy as np
 import soxr
 
 from engine.audio.channels import effects
-from engine.audio.channels.speech import FRAME_SECONDS, find_speech
 from engine.audio.decoding import Sound
+from engine.audio.quality import FRAME_SECONDS, find_speech
 from engine.errors import InputError
 from engine.features.frames import Floats
 
