@@ -12,4 +12,5 @@ urlpatterns = [
     path("", include("hasr.selection.urls")),
     path("", include("hasr.listening.urls")),
     path("", include("hasr.reports.urls")),
+    path("", include("hasr.reports.api.urls")),
 ]

@@ -51,7 +51,7 @@ def run(options: argparse.Namespace) -> None:
         raise InputError(f"no column plays the role {min(strange)!r}; choose from {', '.join(ROLES)}")
     keep = {heading: [v for h, v in options.keep if h == heading] for heading, _ in options.keep}
     reading = Reading(options.format, columns, keep, options.same, options.reverse)
-    costs = COSTS | ({"custom": Cost(*options.cost)} if options.cost else {})
+    costs = COSTS | ({"own": Cost(*options.cost)} if options.cost else {})
     with progress_bar() as progress:
         rows = read_keyed_scores(options.scores, options.key, reading)
         found = summarise_list(rows, costs, llrs=not options.raw, progress=progress)

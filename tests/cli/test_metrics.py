@@ -53,7 +53,7 @@ def test_scores_are_joined_to_the_key_by_ids(metrics, tmp_path):
     key = written(tmp_path / "key", "b x nontarget", "a y nontarget", "b y target", "a x target")
     found = metrics(scores, "--key", key, "--cost", 1, 1, 0.5)
     assert (counts(found), found["undecided"]) == ([1, 2, 1, 1], 1)
-    assert found["act_dcf"]["custom"] == 1.5
+    assert found["act_dcf"]["own"] == 1.5
 
 
 def test_counts_follow_each_judges_decisions_but_actual_dcf_follows_scores(metrics, tmp_path):

@@ -45,13 +45,13 @@ def keep(root: TrialSet, name: str, arrays: Arrays) -> None:
 
 
 def forget(root_pk: int) -> None:
-    shutil.rmtree(_folder(root_pk), ignore_errors=True)
+    shutil.rmtree(folder(root_pk), ignore_errors=True)
 
 
-def _folder(root_pk: int) -> Path:
+def folder(root_pk: int) -> Path:
     return settings.CACHE_DIR / "reports" / str(root_pk)
 
 
 def _file(root: TrialSet, name: str) -> Path:
     # With the time, since a restored or replaced database may give another set the same id.
-    return _folder(root.pk) / f"{name}-{root.created:%Y%m%d%H%M%S%f}-v{FORMAT_VERSION}.npz"
+    return folder(root.pk) / f"{name}-{root.created:%Y%m%d%H%M%S%f}-v{FORMAT_VERSION}.npz"

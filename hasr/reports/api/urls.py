@@ -1,0 +1,10 @@
+from django.urls import path
+
+from hasr.accounts.access import public
+from hasr.reports.api.root import api
+
+routes = api.urls
+for route in routes[0]:
+    public(route.callback)  # each checks a token instead
+
+urlpatterns = [path("api/", routes)]

@@ -1,0 +1,1 @@
+"""The one download: a report, its figures, and the tables that reproduce it."""
