@@ -90,6 +90,12 @@ def frame_bits(alignment: Alignment, stack: Floats) -> Floats:
     return np.log2(ratios, out=ratios)
 
 
+def frame_ratios(alignment: Alignment, stack: Floats) -> Floats:
+    """(frames, models) natural-log likelihood ratios. A freak frame's may be infinite."""
+    with np.errstate(over="ignore", divide="ignore"):
+        return frame_bits(alignment, stack) * np.log(np.float32(2))
+
+
 def summed_ratios(alignment: Alignment, stack: Floats, starts: NDArray[np.intp]) -> NDArray[np.float64]:
     """(pieces, models) sums of frame ratios, for the pieces of the frames that begin at `starts`."""
     pieces = list(pairwise([*starts, alignment.frame_count]))
