@@ -1,0 +1,143 @@
+// One streamed sound: where it is, what of it has been heard, and getting it back after a dropped connection.
+
+const RETRY_MILLISECONDS = 1500;
+
+export function viewUrl(url, parameters) {
+  const address = new URL(url, location.href);
+  for (const [name, value] of Object.entries(parameters)) address.searchParams.set(name, value);
+  return address.href;
+}
+
+function merged(stretches) {
+  const result = [];
+  for (const [start, end] of [...stretches].sort((one, other) => one[0] - other[0])) {
+    const last = result.at(-1);
+    if (last && start <= last[1]) last[1] = Math.max(last[1], end);
+    else if (end > start) result.push([start, end]);
+  }
+  return result;
+}
+
+/** Fires "change" when its state changes, and "open" when a new sound's length and peaks are known. */
+export class Stream extends EventTarget {
+  url = "";
+  seconds = 0;
+  peaks = [];
+  playing = false; // what the listener asked for, which outlasts a fault
+  trouble = "";
+  #audio;
+  #rendition = {};
+  #heardBefore = [];
+  #opening = new AbortController();
+
+  constructor(audio) {
+    super();
+    this.#audio = audio;
+    audio.addEventListener("error", () => this.#retry());
+    // Headset buttons and the end of the sound change the state too.
+    for (const name of ["play", "pause"]) {
+      audio.addEventListener(name, () => audio.error || this.#set({ playing: !audio.paused }));
+    }
+    for (const name of ["timeupdate", "playing", "waiting"]) audio.addEventListener(name, () => this.#set({}));
+  }
+
+  get sounding() {
+    return !this.#audio.paused && this.#audio.readyState >= HTMLMediaElement.HAVE_FUTURE_DATA;
+  }
+
+  get position() {
+    return this.#audio.currentTime;
+  }
+
+  set position(seconds) {
+    this.#audio.currentTime = seconds;
+    this.#set({});
+  }
+
+  heard() {
+    const { played } = this.#audio;
+    const hundredths = (seconds) => Math.round(seconds * 100) / 100;
+    const now = Array.from(played, (_, index) => [played.start(index), played.end(index)].map(hundredths));
+    return merged([...this.#heardBefore, ...now]);
+  }
+
+  open(url, heard = []) {
+    // A source that the page itself named is already on its way.
+    if (this.url || url !== this.#audio.getAttribute("src")) this.#attach(url, 0);
+    this.#heardBefore = heard;
+    this.#set({ url, seconds: 0, peaks: [], playing: false, trouble: "" });
+    this.#describe();
+  }
+
+  /** Stops the download and the retries, and lets the browser free its buffers. */
+  close() {
+    this.#restartOpening();
+    this.#audio.removeAttribute("src");
+    this.#audio.load();
+    this.playing = false;
+  }
+
+  /** Another version of the same sound, such as {view: "telephone"}, from the same moment. */
+  switchTo(rendition) {
+    this.#rendition = rendition;
+    if (this.url) this.#reattach();
+  }
+
+  play() {
+    this.#set({ playing: true });
+    this.#audio.play().catch((refusal) => {
+      if (refusal.name === "NotAllowedError") this.#set({ playing: false });
+    });
+  }
+
+  pause() {
+    this.#audio.pause();
+    this.#set({ playing: false });
+  }
+
+  #set(state) {
+    Object.assign(this, state);
+    this.dispatchEvent(new Event("change"));
+  }
+
+  #attach(url, position) {
+    this.#audio.src = viewUrl(url, this.#rendition);
+    this.#audio.currentTime = position;
+  }
+
+  #reattach() {
+    this.#heardBefore = this.heard();
+    this.#attach(this.url, this.position);
+    if (this.playing) this.play();
+  }
+
+  #restartOpening() {
+    this.#opening.abort();
+    this.#opening = new AbortController();
+    return this.#opening.signal;
+  }
+
+  // An audio element does not say why it failed, so this request also tells a refusal from a bad connection.
+  async #describe() {
+    const signal = this.#restartOpening();
+    try {
+      const response = await fetch(viewUrl(this.url, { view: "waveform" }), { signal });
+      if (response.redirected || (response.status >= 400 && response.status < 500)) {
+        this.pause();
+        return this.#set({ trouble: "No longer available. Reload the page." });
+      }
+      const isNew = !this.seconds;
+      this.#set({ ...(await response.json()), trouble: "" });
+      if (isNew) this.dispatchEvent(new Event("open"));
+      if (this.#audio.error) this.#reattach();
+    } catch {
+      if (!signal.aborted) this.#retry();
+    }
+  }
+
+  #retry() {
+    const signal = this.#restartOpening();
+    this.#set({ trouble: "Reconnecting…" });
+    setTimeout(() => signal.aborted || this.#describe(), RETRY_MILLISECONDS);
+  }
+}
