@@ -82,7 +82,7 @@ def draw_det(sheet: Sheet, curves: Sequence[Det], smallest: float) -> None:
         plot.curve(x.value, y.value, stroke, markersize=6.5, mec="white", mew=0.6)
         line = plot.top + 0.1 + 0.36 * place
         sheet.curve(plot.right + np.array([0.25, 0.5, 0.75]), [line] * 3, stroke, markevery=[1])
-        sheet.text(plot.right + 0.83, line, short(curve.name.text, 40))
+        sheet.text(plot.right + 0.83, line, short(curve.name.text))
         sheet.text(
             plot.right + 0.83,
             line + 0.14,
@@ -182,7 +182,7 @@ def draw_scatter(
 
 def draw_grid(sheet: Sheet, names: Sequence[Name], values: Floats) -> None:
     """The lower triangle of a table of values up to 1, each written in its cell."""
-    numbered = [Name(f"{short(name.text, 40)} [{place + 1}]", name.marks) for place, name in enumerate(names)]
+    numbered = [Name(f"{short(name.text, 2)} [{place + 1}]", name.marks) for place, name in enumerate(names)]
     left, top = names_width(numbered) + 0.1, sheet.y
     width, height = min(0.75, (WIDTH - MARGIN - left) / len(names)), 0.29
     shades = LinearSegmentedColormap.from_list("", ["#f4f7f6", "#7db5b5", "#134247"], 12)
@@ -216,7 +216,7 @@ def _multiples(
     for place, (name, across, up) in enumerate(panels):
         row, column = divmod(place, columns)
         left, y = MARGIN + 0.6 + column * pitch, top + row * (height + heading + 0.5)
-        sheet.text(left, y + 0.08, short(name.text, int(13.5 * (pitch - 0.3))), weight="bold")
+        sheet.text(left, y + 0.08, short(name.text, 0.9 * (pitch - 0.6)), weight="bold")
         sheet.text(left, y + 0.23, ", ".join(name.marks), SMALL_TYPE, color=MUTED, style="italic")
         plot = Plot(
             sheet, left, y + heading, pitch - 0.72, height, across, replace(up, title=up.title * (not column))

@@ -64,7 +64,7 @@ def draw_error_bars(
     sheet.legend([MISS, FALSE_ALARM, INTERVAL], left)
     top, middles = sheet.y, []
     for block in blocks:
-        heading = short_label(block.heading, 60)
+        heading = short_label(block.heading, 3.6)
         sheet.text(MARGIN, sheet.y + 0.15, heading, weight="bold")
         if block.remark:
             after = MARGIN + 1.1 * text_width(heading) + 0.1
@@ -102,7 +102,7 @@ def draw_crowds(sheet: Sheet, crowds: Sequence[Crowd]) -> None:
 
 def _draw_crowd(sheet: Sheet, crowd: Crowd, up: Scale) -> None:
     left, size = 0.72, len(crowd.bars)
-    sheet.heading(short_label(crowd.name))
+    sheet.heading(short_label(crowd.name, 5))
     lines = [
         Stroke(short_label(name), INK, series.dashes)
         for (name, _), series in zip(crowd.beside, SERIES[1:], strict=False)

@@ -34,7 +34,7 @@ def draw_forest(
         if under and row[under] != heading:
             heading = row[under]
             sheet.boxes(MARGIN, sheet.y + 0.02, WIDTH - MARGIN, sheet.y + 0.24, Fill("", WASH))
-            sheet.text(MARGIN + 0.05, sheet.y + 0.13, short_label(_as_name(heading), 100), weight="bold")
+            sheet.text(MARGIN + 0.05, sheet.y + 0.13, short_label(_as_name(heading), 5), weight="bold")
             sheet.y += 0.26
         middles.append(sheet.y + ROW / 2)
         sheet.name(left - 0.2, middles[-1], name)

@@ -4,6 +4,7 @@ Matplotlib's own layout, legends and ticks would take several times as long as e
 """
 
 import textwrap
+from bisect import bisect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -25,7 +26,7 @@ from hasr.reports.figures.style import INK, MUTED, SMALL_TYPE, TYPE_SIZE, Fill, 
 from hasr.reports.tables import Name
 
 WIDTH, MARGIN = 8.5, 0.12
-LONGEST_NAME = 46
+LONGEST_NAME = 2.4
 
 
 @dataclass(frozen=True)
@@ -130,13 +131,21 @@ class Sheet:
 Drawing = Callable[[Sheet], None]
 
 
-def short(text: str, letters: int = LONGEST_NAME) -> str:
+@lru_cache(1024)
+def short(text: str, inches: float = LONGEST_NAME) -> str:
     """Cut in the middle, since names often differ only at one end."""
-    return text if len(text) <= letters else f"{text[: letters // 2]}…{text[1 - letters // 2 :]}"
+
+    def cut(kept: int) -> str:
+        return text if kept >= len(text) else f"{text[: kept // 2]}…{text[len(text) - (kept + 1) // 2 :]}"
+
+    most = min(len(text), round(40 * inches))
+    if text_width(cut(most)) <= inches:
+        return cut(most)
+    return cut(bisect(range(1, most), inches, key=lambda kept: text_width(cut(kept))))
 
 
-def short_label(name: Name, letters: int = LONGEST_NAME) -> str:
-    return str(Name(short(name.text, letters), name.marks))
+def short_label(name: Name, inches: float = LONGEST_NAME) -> str:
+    return str(Name(short(name.text, inches), name.marks))
 
 
 @lru_cache(4096)

@@ -69,7 +69,7 @@ def _draw_row(sheet: Sheet, row: TrialBars, left: float, slots: int, answers_eac
         sheet.y += pitch
     plot.link_columns(row.targets, sheet.y)
     if 0 < len(row.names) <= MOST_NAMED_BARS:
-        _name_bars(plot, [short(name, 22) for name in row.names])
+        _name_bars(plot, [short(name, 1.4) for name in row.names])
     sheet.y += 0.16
 
 
