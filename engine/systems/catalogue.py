@@ -18,6 +18,8 @@ from engine.recording import Recording
 from engine.systems.cache import file_hash, key_of, opened_cache
 from engine.systems.calibration import Calibration
 from engine.systems.conditions import CONDITIONS as CONDITIONS
+from engine.systems.eigenchannel import Eigenchannel
+from engine.systems.embedding import Embedding
 from engine.systems.fusion import ALZ, SMM, Fusion
 from engine.systems.gmm_ubm import GmmUbm
 from engine.systems.labels import Classifier, Labeller
@@ -43,6 +45,8 @@ class System:
 
 
 SYSTEMS = {
+    "eigenchannel": System("A channel-compensated GMM-UBM on MFCC and LFCC, with ZT-norm", Eigenchannel()),
+    "embedding": System("A pretrained ONNX network that you choose, with WCCN and S-norm", Embedding()),
     "uws-smm": System("Swansea's SMM: 512 components, top 5, T-norm", SMM),
     "uws-smm-bilateral": System("SMM, scored both ways round", replace(SMM, bilateral=True)),
     "uws-alz": System("Swansea's ALIZE system: 2,048 components for each sex, T-norm", ALZ),
@@ -75,6 +79,12 @@ def recipe_for(system: str, overrides: Mapping[str, object] = {}) -> Recipe:
     return SYSTEMS[system].recipe.overridden(overrides)
 
 
+def prepared_recipe(system: str, overrides: Mapping[str, object] = {}) -> Recipe:
+    """Ready to fit: a pretrained network is fetched, checked and pinned by its hash."""
+    recipe = recipe_for(system, overrides)
+    return recipe.prepared() if isinstance(recipe, Embedding) else recipe
+
+
 def train(
     system: str,
     background: Sequence[Recording],
@@ -89,7 +99,7 @@ def train(
         fit_model,
     )  # its statistics take longer to import than a trial to score
 
-    recipe = recipe_for(system, overrides)
+    recipe = prepared_recipe(system, overrides)
     if seed < 0:
         raise InputError("the seed must not be negative")
     with opened_cache(cache) as arrays:
