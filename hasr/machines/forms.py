@@ -66,15 +66,22 @@ class TrainingForm(BackgroundForm):
         super().__init__(*args, **kwargs)
         self.system = system
         self.fields |= {f"set_{each.name}": _field_for(each) for each in SYSTEMS[system].options}
+        if "set_network" in self.fields:
+            self.fields["set_network"].label = "Pretrained network"
+            self.fields["network_file"] = forms.FileField(label="Or upload an ONNX file", required=False)
 
     def settings(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name.startswith("set_")]
+        """Those that have a default."""
+        return [field for field in self if field.name.startswith("set_") and field.name != "set_network"]
 
     def overrides(self) -> dict[str, Any]:
         given = {name: self.cleaned_data[f"set_{name}"] for name in SYSTEMS[self.system].settings}
         return {name: value for name, value in given.items() if value != SYSTEMS[self.system].settings[name]}
 
     def clean(self) -> None:
+        if "set_network" in self.fields and not self.errors:
+            if bool(self.cleaned_data["set_network"]) == bool(self.cleaned_data["network_file"]):
+                self.add_error("set_network", "Either name a network or upload one.")
         if not self.errors:
             try:
                 recipe_for(self.system, self.overrides())

@@ -27,7 +27,7 @@ from hasr.trials.judging import Answer, save_judge
 from hasr.trials.models import EnrolledRecording, Trial, TrialSet
 
 # Work is counted in seconds of audio. A part is some seconds of one core's time.
-WORK_PER_PART = 2 * 3600
+WORK_PER_PART = 3600
 WORK_PER_TRIAL = 0.25
 # Every part reads all the enrolments that it meets, so very many parts would waste time.
 MAX_PARTS = 64

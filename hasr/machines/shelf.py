@@ -5,6 +5,9 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
+from django.core.files.storage import FileSystemStorage
+from django.core.files.uploadedfile import UploadedFile
 from django.db.models import Case, Q, QuerySet, When
 
 from engine.systems.cache import file_hash, replacing
@@ -45,6 +48,12 @@ def keep_file(source: Path) -> str:
             file.flush()
             os.fsync(file.fileno())
     return target.content_hash
+
+
+def keep_network(upload: UploadedFile) -> Path:
+    """A pretrained network, for a worker to read. The model that is trained on it holds its own copy."""
+    storage = FileSystemStorage(settings.CACHE_DIR / "networks")
+    return Path(storage.path(storage.save(upload.name, upload)))
 
 
 def facts_of(model: Model) -> dict[str, Any]:

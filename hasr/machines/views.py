@@ -16,7 +16,7 @@ from hasr.machines.deriving import start_deriving
 from hasr.machines.describing import as_text
 from hasr.machines.models import Run, TrainedModel
 from hasr.machines.running import start_run
-from hasr.machines.shelf import usable_models
+from hasr.machines.shelf import keep_network, usable_models
 from hasr.machines.training import start_training, train_for_condition
 from hasr.trials.models import Trial
 
@@ -39,9 +39,11 @@ def train(request: HttpRequest) -> HttpResponse:
     system = request.GET.get("system", DEFAULT_SYSTEM)
     if system not in SYSTEMS:
         raise Http404
-    form = forms.TrainingForm(system, request.POST or None, initial=request.GET.dict())
+    form = forms.TrainingForm(system, request.POST or None, request.FILES or None, initial=request.GET.dict())
     if form.is_valid():
         chosen = form.cleaned_data
+        if network := chosen.get("network_file"):
+            chosen["set_network"] = str(keep_network(network))
         stored = start_training(
             system,
             chosen["collection"],

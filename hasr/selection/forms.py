@@ -8,6 +8,7 @@ from engine.evaluation.selection.plan import IMPOSTORS, PRESETS, STRATEGIES, Pla
 from hasr.corpus.models import Collection
 from hasr.machines.forms import model_field, seed_field
 from hasr.machines.shelf import starter
+from hasr.selection.hiding import MAX_HIDDEN_LIST
 from hasr.selection.models import Candidate, Selection
 from hasr.selection.ranking import CHOOSING_SYSTEM
 from hasr.selection.screening import SIDES
@@ -127,3 +128,24 @@ class ScreeningForm(forms.Form):
             if last - first < SHORTEST_TRIM:
                 self.add_error(f"{side}_to", f"Keep at least {SHORTEST_TRIM:g} s of the {seconds:.1f}.")
             self.trims[side] = [round(first, 3), int(last * 1000) / 1000]
+
+
+class HidingForm(forms.Form):
+    size = forms.IntegerField(label="Trials in the whole list", max_value=MAX_HIDDEN_LIST)
+
+    def __init__(self, real_size: int, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, initial={"size": min(10 * real_size, MAX_HIDDEN_LIST)}, **kwargs)
+        self.real_size = real_size
+
+    def clean_size(self) -> int:
+        if self.cleaned_data["size"] <= self.real_size:
+            raise forms.ValidationError(f"It must be longer than the set's own {self.real_size:,} trials.")
+        return self.cleaned_data["size"]
+
+
+class ReturnedScoresForm(forms.Form):
+    name = forms.CharField(max_length=200, label="The system's name")
+    scores = forms.FileField(
+        label="Scores for the whole list",
+        help_text="A table with enrol, test and score, or a Kaldi or NIST score file.",
+    )
