@@ -1,5 +1,6 @@
 """Unpacking zip and tar archives within limits, and never outside the folder given."""
 
+import io
 import lzma
 import re
 import shutil
@@ -21,6 +22,7 @@ from engine.progress import Progress, silent
 _SUFFIX = re.compile(r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, EOFError, zlib.error, lzma.LZMAError, NotImplementedError)
 _DEEPEST = 40
+_TOO_MANY = "is over the limit of {:,} files"
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def unpack(archive: Path, folder: Path, progress: Progress = silent) -> None:
     size = archive.stat().st_size
     allowed = min(limits.ARCHIVE_BYTES, max(limits.TABLE_BYTES, limits.ARCHIVE_EXPANSION * size))
     problems = Problems()
-    with archive.open("rb") as file:
+    with _Packed(archive) as file:
         listing = _zip_members if archive.suffix.lower() == ".zip" else _tar_members
         try:
             for member in listing(file, _Budget(archive.name, allowed, shutil.disk_usage(folder).free)):
@@ -67,7 +69,7 @@ class _Budget:
     def spend(self, size: int) -> None:
         self.size, self.count = self.size + max(size, 0), self.count + 1
         if self.count > limits.ARCHIVE_FILES:
-            raise InputError(f"is over the limit of {limits.ARCHIVE_FILES:,} files", self.file)
+            raise InputError(_TOO_MANY.format(limits.ARCHIVE_FILES), self.file)
         if self.size > self.allowed:
             limit = (
                 f"{limits.ARCHIVE_BYTES // limits.GB} GB, or {limits.ARCHIVE_EXPANSION} times its own size"
@@ -75,6 +77,16 @@ class _Budget:
             raise InputError(f"unpacks to over the limit of {limit}", self.file)
         if self.size > self.free:
             raise InputError("unpacks to more than the server's disk has room for", self.file)
+
+
+class _Packed(io.FileIO):
+    """zipfile reads its directory in one piece, and makes an object of every entry before it can be asked."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        data = super().read(size) if (size or 0) <= limits.TABLE_BYTES else None
+        if data is None or (len(data) > limits.MB and data.count(b"PK\1\2") > limits.ARCHIVE_FILES):
+            raise InputError(_TOO_MANY.format(limits.ARCHIVE_FILES), Path(str(self.name)).name)
+        return data
 
 
 def _zip_members(file: IO[bytes], budget: _Budget) -> Iterator[_Member]:
@@ -103,7 +115,8 @@ class _ModestHeader(tarfile.TarInfo):
 
 def _tar_members(file: IO[bytes], budget: _Budget) -> Iterator[_Member]:
     with tarfile.open(fileobj=file, tarinfo=_ModestHeader) as archive:
-        for entry in archive:
+        while entry := archive.next():
+            archive.members.clear()  # type: ignore[attr-defined]  # it would keep every header
             budget.spend(entry.size)
             if not entry.isdir():
                 fault = "" if entry.isfile() else "is a link or a device; pack the file itself"

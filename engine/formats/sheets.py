@@ -21,6 +21,7 @@ from engine.errors import InputError
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_GLANCE_BYTES = 2**18
 _END = "\uffff"  # no text holds it, so it shows whether an open quote swallowed the end of the file
 
 
@@ -31,13 +32,13 @@ class Sheet:
 
 
 def read_sheets(path: Path, file: str, glance: bool = False) -> list[Sheet]:
-    data = _read_bytes(path, file)
+    data = _read_bytes(path, file, _GLANCE_BYTES if glance else None)
     if data.startswith(b"PK\x03\x04"):
-        return _worksheets(data, file)
+        return _worksheets(_read_bytes(path, file) if glance else data, file)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("is an old or password-protected Excel file; save it as .xlsx or CSV", file)
     # A cut just before a line feed leaves whole characters in any of the encodings.
-    end = data.find(b"\n", limits.MB) if glance and not data.startswith(b"\xfe\xff") else -1
+    end = data.rfind(b"\n") - data.startswith(b"\xfe\xff") if glance and len(data) == _GLANCE_BYTES else -1
     text = _as_utf8(data[:end] if end > 0 else data, file)
     present = [mark for mark in SEPARATORS if mark == " " or mark.encode() in text[:65536]]
     return [
@@ -53,16 +54,18 @@ def read_lines(path: Path, file: str) -> Iterator[tuple[int, str]]:
             yield number, line.strip()
 
 
-def _read_bytes(path: Path, file: str) -> bytes:
+def _read_bytes(path: Path, file: str, most: int | None = None) -> bytes:
     try:
         with path.open("rb") as stream:
             packed = stream.peek(2).startswith(b"\x1f\x8b")
-            data = (gzip.GzipFile(fileobj=stream) if packed else stream).read(limits.TABLE_BYTES + 1)
+            data = (gzip.GzipFile(fileobj=stream) if packed else stream).read(most or limits.TABLE_BYTES + 1)
     except (EOFError, gzip.BadGzipFile, zlib.error):
         raise InputError("the gzip file is damaged or cut short", file) from None
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}", file) from None
     _check_size(len(data), file)
+    if max(data.count(b"\n"), data.count(b"\r")) > limits.TABLE_ROWS + 100:
+        raise InputError(f"is over the limit of {limits.TABLE_ROWS:,} rows", file)
     return data
 
 
@@ -75,8 +78,6 @@ def _as_utf8(data: bytes, file: str) -> bytes:
     match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
     if match is None or b"\0" in (text := match.output()):
         raise InputError("is not text that can be read; save it as UTF-8 CSV or as .xlsx", file)
-    if text.count(b"\n") > limits.TABLE_ROWS + 100:
-        raise InputError(f"is over the limit of {limits.TABLE_ROWS:,} rows", file)
     return text
 
 

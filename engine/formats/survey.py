@@ -32,6 +32,8 @@ class Survey:
 
 def survey(root: Path, names: Sequence[str]) -> Survey:
     found = Survey()
+    # Kaldi's tools copy a data folder into split<N>/<job>/ for each parallel job.
+    names = [name for name in names if not re.search(r"(^|/)split\d+(utt)?/\d+/", name)]
     found.corpora += [name for name in names if Path(name).name == "wav.scp"]
     found.enrolments += [name for name in names if re.search(r"(^|/)utt2spk$|\.trn(\.gz)?$", name, re.I)]
     rest = [

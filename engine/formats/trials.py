@@ -29,7 +29,7 @@ ROLES = {
     "enrol_speaker": ("enrolspeaker", "speakera"),
     "test_speaker": ("testspeaker", "speakerb"),
 }
-_SCORE_ROLES = ("score", "decision", "judge")
+SCORE_ROLES = ("score", "decision", "judge")
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ def arrange(path: Path, reading: Reading, *, scores: bool, file: str = "") -> Ar
     name = reading.format or ("table" if table.headed else recognise(table, scores=scores) or "table")
     if name == "table" or name.startswith("sre16"):
         table = table.with_header()
-        unused = {role: "" for role in _SCORE_ROLES if not scores}
+        unused = {role: "" for role in SCORE_ROLES if not scores}
         roles = table.roles(ROLES, {**unused, **reading.columns})
         # Only NIST's tables name a recording by segment and side. Elsewhere "channel" is a condition.
         if "side" not in reading.columns and not plain(roles.get("test", "")).startswith("segment"):

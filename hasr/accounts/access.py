@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 
+from engine import limits
 from hasr.accounts.models import User
 from hasr.accounts.refusals import refusal
 
@@ -39,11 +40,13 @@ class AccessMiddleware(MiddlewareMixin):
         audience = getattr(view, "audience", "admins")
         if audience != "public" and not request.user.is_authenticated:
             return redirect_to_login(request.get_full_path())
-        if audience == "admins":
-            if signed_in_user(request).is_admin:
-                return None
+        if audience == "admins" and not signed_in_user(request).is_admin:
             return refusal(403, "This page is for admins", "Your account can read reports only.")
-        if int(request.headers.get("Content-Length") or 0) > MAX_BODY_BYTES_WITHOUT_UPLOAD:
+        size = int(request.headers.get("Content-Length") or 0)
+        if audience == "admins" and size > limits.UPLOAD_BYTES:
+            limit = f"An upload can be {limits.UPLOAD_BYTES // limits.GB} GB at most."
+            return refusal(413, "Too large", f"{limit} For more, use hasr import on the server.")
+        if audience != "admins" and size > MAX_BODY_BYTES_WITHOUT_UPLOAD:
             return refusal(413, "Too large", "This page takes at most 1 MB.")
         return None
 

@@ -1,5 +1,6 @@
 """Deleting sets, collections and judges: hidden at once, then removed by a worker in short transactions."""
 
+import shutil
 from typing import Any
 
 from django.db import models, transaction
@@ -13,7 +14,7 @@ from hasr.corpus.storing import release_originals
 from hasr.jobs.attempt import Attempt
 from hasr.jobs.models import Job
 from hasr.jobs.queue import cancel, enqueue
-from hasr.trials.models import EnrolledRecording, Enrolment, Judge, Judgement, Trial, TrialSet
+from hasr.trials.models import EnrolledRecording, Enrolment, Judge, Judgement, Trial, TrialSet, Upload
 
 Deletable = TrialSet | Collection | Judge
 
@@ -74,6 +75,8 @@ def discard_staged(token: str) -> None:
     sets = TrialSet.including_unready.filter(hidden)
     for dependants in _dependants(sets, models.CASCADE):
         AT_ONCE.delete(dependants)
+    for upload in Upload.objects.filter(trial_set__in=sets):
+        shutil.rmtree(upload.folder, ignore_errors=True)
     judges = Judge.including_unready.filter(hidden | Q(trial_set__in=sets))
     AT_ONCE.delete(Judgement.objects.filter(judge__in=judges))
     judges.delete()

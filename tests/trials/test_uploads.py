@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from engine import limits
 from hasr.corpus.models import Collection, Recording
 from hasr.trials import building
 from hasr.trials.listing import as_trial_list
@@ -126,3 +127,26 @@ def test_a_discarded_upload_leaves_no_files(visitor):
     assert "not yet imported" in visitor.client.get("/sets/").text
     visitor.client.post(visitor.url + "discard/")
     assert not folder.exists() and not Upload.objects.exists()
+
+
+def test_one_archive_gives_a_collection_and_then_a_set(visitor):
+    train = audio("train/x.wav") | {"train/recordings.csv": "recording,path\nx,x.wav\n"}
+    test = {f"test/{name}": c for name, c in (audio() | {"recordings.csv": RECORDINGS}).items()}
+    files = {"all.zip": zipped(train | test | {"test/easy.csv": "enrol,test\n007,c\n"})}
+    visitor.upload(files, "/collections/new/")
+    assert "Choose which is the recordings table" in visitor.problems[0][2]
+    page = visitor.submit(corpora=["train/recordings.csv"]).submit().page
+    visitor.url = Upload.objects.get(result_url="").get_absolute_url()
+    assert visitor.url in page.text
+    visitor.submit(kind="set").submit(name="Easy")
+    assert TrialSet.objects.get().name == "Easy"
+    assert {each.name: each.recordings.count() for each in Collection.objects.all()} == {
+        "train": 1,
+        "Easy": 3,
+    }
+
+
+def test_an_upload_past_the_limit_is_refused_unread(admin_client, monkeypatch):
+    monkeypatch.setattr(limits, "UPLOAD_BYTES", 5000)
+    response = admin_client.post("/sets/new/", {"files": attached(audio())})
+    assert response.status_code == 413 and not response.wsgi_request._read_started

@@ -30,6 +30,7 @@ class Choices:
     """What the user said about an import. Whatever is empty is worked out from the files."""
 
     name: str = ""
+    name_is_guess: bool = False  # from a file's name, so it follows the choice of a table
     table: str = ""  # the trial list, key or score file
     key: str = ""  # or NONE
     corpora: list[str] = field(default_factory=list)  # recordings tables, wav.scp files or a folder layout
@@ -53,4 +54,7 @@ class Choices:
 
 
 def name_from(file: str) -> str:
-    return (archive_stem(file) or Path(file.removesuffix(".gz")).stem)[:200] or "Untitled"
+    """A table that is only called recordings or trials takes the name of its folder."""
+    path = Path(file.removesuffix(".gz"))
+    stem = archive_stem(Path(file).name) or path.stem
+    return ((stem in ("recordings", "trials", "wav") and path.parent.name) or stem)[:200] or "Untitled"

@@ -84,8 +84,7 @@ def store(draft: Draft, found: Sequence[Recording], staging: Staging, progress: 
 
 
 def _kaldi_folders(draft: Draft) -> list[str]:
-    # Kaldi's tools copy a data folder into split<N>/ for each parallel job.
-    return [name for name in draft.survey.corpora if name.endswith("wav.scp") and "/split" not in f"/{name}"]
+    return [name for name in draft.survey.corpora if name.endswith("wav.scp")]
 
 
 def _read_corpus(draft: Draft, corpus: str) -> list[Recording]:

@@ -107,6 +107,10 @@ class Draft:
             unscored, different, same = np.bincount(answers + 1, minlength=3)
             self.facts["Key"] = f"{same:,} same, {different:,} different, {unscored:,} not scored"
 
+    def unused_tables(self) -> set[str]:
+        used = [self.automatic.get("table"), self.automatic.get("key"), *self.automatic.get("corpora", ())]
+        return {*self.survey.lists, *self.survey.corpora}.difference(used)
+
     def obstacles(self) -> list[Problem]:
         """What stops the import: every problem, and every doubt that the user has not accepted."""
         return self.problems.listed() + [

@@ -10,12 +10,12 @@ from django.http import QueryDict
 from engine.formats import recordings, trials
 from engine.formats.layouts import FORMATS
 from hasr.corpus.models import Collection
-from hasr.trials.importing.choices import DOUBTS, FOLDER_LAYOUTS, NONE, Choices
+from hasr.trials.importing.choices import DOUBTS, FOLDER_LAYOUTS, NONE, Choices, name_from
 from hasr.trials.models import Judge, Upload
 
 _AUTOMATIC = ("", "Work it out from the files")
 _ROLES = {"list": trials.ROLES, "recordings": recordings.ROLES}
-_SCORE_ROLES = ("score", "decision", "judge")
+_WITH_AUDIO = (Upload.Kind.SET, Upload.Kind.COLLECTION)
 
 
 class _FilesInput(forms.FileInput):
@@ -95,6 +95,13 @@ class CorrectionForm(forms.Form):
             recording_columns=self._columns("recordings", before.recording_columns),
             keep=keep,
         )
+        if self._changes_kind:
+            chosen = Choices(name=chosen.name, name_is_guess=before.name_is_guess, corpora=chosen.corpora)
+        if chosen.name != before.name:
+            chosen = replace(chosen, name_is_guess=False)
+        source = chosen.table or next(iter(chosen.corpora), "")
+        if chosen.name_is_guess and source and source not in FOLDER_LAYOUTS:
+            chosen = replace(chosen, name=name_from(source))
         # Corrections to columns belong to one file, read in one way.
         if chosen.table != before.table:
             chosen = replace(
@@ -107,8 +114,12 @@ class CorrectionForm(forms.Form):
     @property
     def changes_reading(self) -> bool:
         before, chosen = self.before, self.choices()
-        harmless = replace(chosen, name=before.name, accept=before.accept, channel=before.channel)
-        return harmless != before or bool(self.cleaned_data["files"])
+        harmless = {name: getattr(before, name) for name in ("name", "name_is_guess", "accept", "channel")}
+        return replace(chosen, **harmless) != before or self._changes_kind or bool(self.cleaned_data["files"])
+
+    @property
+    def _changes_kind(self) -> bool:
+        return (self.cleaned_data.get("kind") or self.upload.kind) != self.upload.kind
 
     def _offer_files(self) -> None:
         kind, found = self.upload.kind, self.upload.preview["survey"]
@@ -116,13 +127,18 @@ class CorrectionForm(forms.Form):
         def named(*purposes: str) -> list[tuple[str, str]]:
             return list({name: (name, name) for purpose in purposes for name in found[purpose]}.values())
 
+        if self.upload.preview["has_audio"] and kind in _WITH_AUDIO:
+            kinds = [(each.value, each.label.capitalize()) for each in _WITH_AUDIO]
+            self.fields["kind"] = forms.ChoiceField(
+                label="Import as", choices=kinds, initial=kind, required=False
+            )
         if kind != Upload.Kind.COLLECTION:
             if len(lists := named("lists", "others")) > 1:
                 self._choice("table", "Trial list" if kind == Upload.Kind.SET else "File", lists)
             if kind == Upload.Kind.SET and len(lists) > 1:
                 self._choice("key", "Key", [(NONE, "No separate key"), *named("keys", "others")])
             self._choice("format", "Format", list(FORMATS.items()))
-        if kind in (Upload.Kind.SET, Upload.Kind.COLLECTION):
+        if kind in _WITH_AUDIO:
             layouts = list(FOLDER_LAYOUTS.items()) if self.upload.preview["has_audio"] else []
             if corpora := named("corpora", "others") + layouts:
                 self._several("corpora", "Recordings from", corpora)
@@ -136,7 +152,9 @@ class CorrectionForm(forms.Form):
         scores = self.upload.kind == Upload.Kind.SCORES
         for slot, table in self.shown.items():
             roles = [
-                (role, role.replace("_", " ")) for role in _ROLES[slot] if scores or role not in _SCORE_ROLES
+                (role, role.replace("_", " "))
+                for role in _ROLES[slot]
+                if scores or role not in trials.SCORE_ROLES
             ]
             for place, (heading, role) in enumerate(table["columns"]):
                 self._choice(f"column-{slot}-{place}", heading, roles, ("", "(other)"))

@@ -38,7 +38,10 @@ def settle_scale(draft: Draft, rows: TrialList) -> tuple[TrialList, str]:
         ):
             threshold = 0
         elif kind == Judge.ScoreKind.ORDINAL:
-            raise InputError("say which ratings mean same", rows.file)
+            raise InputError(
+                "holds ratings but no decisions; say which values mean same (by command, with --same)",
+                rows.file,
+            )
     if threshold is not None:
         decision = np.where(np.isnan(score), UNKNOWN, score >= threshold).astype(np.int8)
         draft.facts["Decisions"] = f"same from a score of {threshold:g} up"

@@ -15,7 +15,6 @@ from hasr.trials.importing.scores import plan_scores
 from hasr.trials.importing.sets import plan_set
 from hasr.trials.models import Exposure, Judge, TrialSet
 
-COMMAND_TOKEN = "command:"
 PLANNERS = {"set": plan_set, "collection": plan_collection, "key": plan_key, "scores": plan_scores}
 
 

@@ -2,6 +2,7 @@
 
 import shutil
 import time
+import uuid
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -18,6 +19,7 @@ from engine.formats.archives import archive_stem, unpack
 from engine.formats.files import AudioFiles
 from engine.formats.ids import is_audio
 from engine.progress import Progress, stage
+from hasr.corpus.models import Collection
 from hasr.corpus.staging import Staging
 from hasr.jobs.attempt import Attempt
 from hasr.jobs.models import Job
@@ -25,8 +27,8 @@ from hasr.jobs.queue import Lane, cancel, enqueue
 from hasr.trials.deleting import discard_staged
 from hasr.trials.importing import steps
 from hasr.trials.importing.choices import Choices
-from hasr.trials.importing.draft import Draft
-from hasr.trials.models import Upload
+from hasr.trials.importing.draft import Draft, Plan
+from hasr.trials.models import TrialSet, Upload
 
 _KEPT_UNUSED = timedelta(days=7)
 _SHORT_JOB_BYTES = 200 * 2**20
@@ -61,7 +63,7 @@ def start(upload: Upload, *, commit: bool) -> None:
     lane: Lane = "short" if size < _SHORT_JOB_BYTES / (20 if commit else 1) else "long"
     arguments = {"upload_id": upload.pk.hex, "commit": commit}
     upload.job = enqueue(process, arguments, title=title, lane=lane, owner=upload.owner)
-    upload.save(update_fields=["job", "choices"])
+    upload.save(update_fields=["job", "choices", "kind"])
 
 
 def discard(upload: Upload) -> None:
@@ -71,42 +73,62 @@ def discard(upload: Upload) -> None:
     upload.delete()
 
 
+def id_of_rest(upload: Upload) -> uuid.UUID:
+    """Of the upload that takes over the files, when they hold more than one import uses."""
+    return uuid.uuid5(upload.pk, "rest")
+
+
 def process(attempt: Attempt, upload_id: str, commit: bool) -> str:
-    this = Upload.objects.filter(pk=upload_id)
-    upload = this.first()
+    upload = Upload.objects.filter(pk=upload_id).first()
     if upload is None or upload.job_id != attempt.job.pk:
         raise InputError("This upload was discarded, or has been read again since.")
     if not upload.result_url:
         _tidy(upload)
-        draft = Draft(
-            AudioFiles(upload.folder / "files", confined=True), Choices(**upload.choices), upload.trial_set
-        )
-        plan = None
-        with draft.problems.gathering():
-            _take_in(upload.folder, attempt.progress)
-            attempt.progress(0.05, "Reading the tables")
-            plan = steps.read(upload.kind, draft)
-        preview = draft.preview() | {"bytes": _size(upload.folder)}
-        with attempt.exclusively():
-            this.update(preview=preview)
+        draft, plan = _read(attempt, upload)
         if not commit:
             return upload.get_absolute_url()
-        staging = Staging(f"{upload_id}:{attempt.job.claim}", attempt.exclusively)
-        try:
-            steps.store(
-                draft,
-                plan,
-                upload.owner,
-                staging,
-                stage(attempt.progress, 0.1, 1),
-                lambda result: this.update(result_url=result.get_absolute_url(), preview={}),
-            )
-        except InputError as error:
-            if not draft.obstacles():  # found only by decoding
-                this.update(preview=preview | {"problems": [*map(asdict, error.problems)]})
-            raise
+        _store(attempt, upload, draft, plan)
+    rest = Upload.objects.filter(pk=id_of_rest(upload)).first()
+    if rest and upload.folder.exists():
+        upload.folder.rename(rest.folder)
     shutil.rmtree(upload.folder, ignore_errors=True)
-    return this.get().result_url
+    if rest:
+        start(rest, commit=False)
+    return upload.result_url
+
+
+def _read(attempt: Attempt, upload: Upload) -> tuple[Draft, Plan | None]:
+    files = AudioFiles(upload.folder / "files", confined=True)
+    draft, plan = Draft(files, Choices(**upload.choices), upload.trial_set), None
+    with draft.problems.gathering():
+        _take_in(upload.folder, attempt.progress)
+        attempt.progress(0.05, "Reading the tables")
+        plan = steps.read(upload.kind, draft)
+    upload.preview = draft.preview() | {"bytes": _size(upload.folder)}
+    with attempt.exclusively():
+        upload.save(update_fields=["preview"])
+    return draft, plan
+
+
+def _store(attempt: Attempt, upload: Upload, draft: Draft, plan: Plan | None) -> None:
+    has_more = bool(draft.unused_tables())
+
+    def revealed(result: TrialSet | Collection) -> None:
+        upload.result_url, upload.preview = result.get_absolute_url(), {}
+        upload.save(update_fields=["result_url", "preview"])
+        if has_more:
+            choices = asdict(Choices(name=f"More from {draft.choices.name}"[:200], name_is_guess=True))
+            alike = {"kind": upload.kind, "trial_set": upload.trial_set, "owner": upload.owner}
+            Upload.objects.create(pk=id_of_rest(upload), choices=choices, **alike)
+
+    staging = Staging(f"{upload.pk.hex}:{attempt.job.claim}", attempt.exclusively)
+    try:
+        steps.store(draft, plan, upload.owner, staging, stage(attempt.progress, 0.1, 1), revealed)
+    except InputError as error:
+        if not draft.obstacles():  # found only by decoding
+            upload.preview["problems"] = [*map(asdict, error.problems)]
+            upload.save(update_fields=["preview"])
+        raise
 
 
 def _tidy(upload: Upload) -> None:
@@ -139,10 +161,8 @@ def _take_in(folder: Path, progress: Progress) -> None:
             for archive in archives:
                 archive.unlink()
             raise
-        counts, places = (
-            Counter(Path(name).name for name in earlier),
-            {Path(name).name: name for name in earlier},
-        )
+        counts = Counter(Path(name).name for name in earlier)
+        places = {Path(name).name: name for name in earlier}
         for path in set(batch.iterdir()) - set(archives):
             _move(path, root, places[path.name] if counts[path.name] == 1 else path.name)
         # Renamed first, so that a crash cannot leave half of the batch's archives to be read alone.

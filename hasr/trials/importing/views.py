@@ -1,8 +1,10 @@
 from dataclasses import asdict
 
 from django.conf import settings
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.html import format_html
 from django.views.decorators.http import require_POST
 
 from engine import limits
@@ -18,7 +20,8 @@ def new_upload(request: HttpRequest, kind: str, pk: int | None = None) -> HttpRe
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
         files = form.cleaned_data["files"]
-        choices = Choices(name=form.cleaned_data["name"] or name_from(uploads.main_file(files)))
+        name = form.cleaned_data["name"]
+        choices = Choices(name=name or name_from(uploads.main_file(files)), name_is_guess=not name)
         upload = Upload.objects.create(
             kind=kind, trial_set=trial_set, owner=signed_in_user(request), choices=asdict(choices)
         )
@@ -33,18 +36,18 @@ def new_upload(request: HttpRequest, kind: str, pk: int | None = None) -> HttpRe
 def check_upload(request: HttpRequest, upload_id: str) -> HttpResponse:
     upload = get_object_or_404(Upload.objects.select_related("job", "trial_set"), pk=upload_id)
     if upload.result_url:
+        if rest := Upload.objects.filter(pk=uploads.id_of_rest(upload), result_url="").first():
+            offer = 'Imported. The files hold other tables too: <a href="{}">import another</a>.'
+            messages.success(request, format_html(offer, rest.get_absolute_url()))
         return redirect(upload.result_url)
-    form = (
-        CorrectionForm(upload, request.POST, request.FILES)
-        if request.method == "POST"
-        else CorrectionForm(upload)
-    )
+    form = CorrectionForm(upload, request.POST or None, request.FILES or None)
     if form.is_valid():
         if form.cleaned_data["files"]:
             uploads.receive(upload, form.cleaned_data["files"])
-        upload.choices = asdict(form.choices())
         # Nothing is imported in a reading that the user has not seen.
-        uploads.start(upload, commit="import" in request.POST and not form.changes_reading)
+        commit = "import" in request.POST and not form.changes_reading
+        upload.choices, upload.kind = asdict(form.choices()), form.cleaned_data.get("kind") or upload.kind
+        uploads.start(upload, commit=commit)
         return redirect(upload)
     context = {"upload": upload, "job": upload.job, "form": form, "preview": upload.preview}
     return render(request, "trials/check.html", context)
