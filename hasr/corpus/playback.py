@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
-import soundfile
 from django.conf import settings
 from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
+from numpy.typing import NDArray
+from scipy.io import wavfile
 
 from engine.audio.decoding import Sound, read_sound
 from engine.audio.loudness import LOUDNESS_LUFS, as_wav, match_loudness
@@ -98,8 +99,15 @@ def wav_file(recordings: Side) -> Path:
     return cached_file(recordings, "wav", lambda: _render(recordings))
 
 
-def played_sound(recordings: Side) -> Sound:
-    return Sound(*soundfile.read(wav_file(recordings), dtype="float32"))
+def map_wav(path: Path) -> tuple[NDArray[np.int16], int]:
+    """The samples of a cached file, read only as they are touched, and their rate."""
+    rate, samples = wavfile.read(path, mmap=True)
+    return np.asarray(samples), rate
+
+
+def read_wav(path: Path) -> Sound:
+    samples, rate = map_wav(path)
+    return Sound(samples / np.float32(32768), rate)
 
 
 def _render(recordings: Side) -> bytes:
@@ -114,7 +122,7 @@ def _render(recordings: Side) -> bytes:
 
 def _waveform_file(recordings: Side) -> Path:
     def render() -> bytes:
-        sound = played_sound(recordings)
+        sound = read_wav(wav_file(recordings))
         edges = np.arange(WAVEFORM_PEAKS) * len(sound.samples) // WAVEFORM_PEAKS
         peaks = np.rint(255 * np.maximum.reduceat(np.abs(sound.samples), edges)).astype(int)
         waveform = {"seconds": len(sound.samples) / sound.rate, "peaks": peaks.tolist()}

@@ -1,7 +1,7 @@
 // Painting a side's waveform and evidence, and writing its times.
 
 const BAR_PITCH = 3;
-const TALLEST_PEAK = 120; // of 255: all sides share one scale, and speech seldom goes higher
+const TALLEST_PEAK = 140; // of 255: all sides share one scale, and speech seldom goes higher
 const LEAST_FULL_LLR = Math.log(100); // so that weak evidence never fills the strip
 
 export const clamp = (value, lowest, highest) => Math.min(Math.max(value, lowest), highest);
@@ -30,7 +30,8 @@ export function drawWaveform(canvas, peaks, seconds, heard) {
   for (let bar = 0; bar < bars; bar++) {
     const first = Math.floor((bar * peaks.length) / bars);
     const under = peaks.slice(first, Math.max(Math.floor(((bar + 1) * peaks.length) / bars), first + 1));
-    const size = clamp((Math.max(0, ...under) / TALLEST_PEAK) * height, 2, height);
+    const peak = under.reduce((sum, one) => sum + one / under.length, 0);
+    const size = clamp((peak / TALLEST_PEAK) * height, 2, height);
     const time = ((bar + 0.5) / bars) * seconds;
     pen.fillStyle = heard.some(([start, end]) => start <= time && time <= end) ? heardColour : unheardColour;
     pen.fillRect(bar * BAR_PITCH, (height - size) / 2, BAR_PITCH - 1, size);

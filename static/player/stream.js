@@ -1,8 +1,9 @@
 // One streamed sound: where it is, what of it has been heard, and getting it back after a dropped connection.
 
 const RETRY_MILLISECONDS = 1500;
+const LOOP_SLACK_SECONDS = 0.004;
 
-export function viewUrl(url, parameters) {
+function viewUrl(url, parameters) {
   const address = new URL(url, location.href);
   for (const [name, value] of Object.entries(parameters)) address.searchParams.set(name, value);
   return address.href;
@@ -18,13 +19,17 @@ function merged(stretches) {
   return result;
 }
 
-/** Fires "change" when its state changes, and "open" when a new sound's length and peaks are known. */
+const isRefusal = (reply) => reply.redirected || (reply.status >= 400 && reply.status < 500);
+
+/** Fires "change" with its state, "leave" when a sound is replaced, and "open" once the new one's length is known. */
 export class Stream extends EventTarget {
   url = "";
   seconds = 0;
   peaks = [];
   playing = false; // what the listener asked for, which outlasts a fault
   trouble = "";
+  loop = null; // [start, end]
+  #loopTimer = 0;
   #audio;
   #rendition = {};
   #heardBefore = [];
@@ -50,6 +55,7 @@ export class Stream extends EventTarget {
   }
 
   set position(seconds) {
+    if (this.loop && (seconds < this.loop[0] || seconds > this.loop[1])) this.loop = null;
     this.#audio.currentTime = seconds;
     this.#set({});
   }
@@ -65,7 +71,8 @@ export class Stream extends EventTarget {
     // A source that the page itself named is already on its way.
     if (this.url || url !== this.#audio.getAttribute("src")) this.#attach(url, 0);
     this.#heardBefore = heard;
-    this.#set({ url, seconds: 0, peaks: [], playing: false, trouble: "" });
+    this.#set({ url, seconds: 0, peaks: [], playing: false, trouble: "", loop: null });
+    this.dispatchEvent(new Event("leave"));
     this.#describe();
   }
 
@@ -74,10 +81,24 @@ export class Stream extends EventTarget {
     this.#restartOpening();
     this.#audio.removeAttribute("src");
     this.#audio.load();
-    this.playing = false;
+    Object.assign(this, { url: "", seconds: 0, playing: false });
   }
 
-  /** Another version of the same sound, such as {view: "telephone"}, from the same moment. */
+  /** Another view of this sound. It outwaits a dropped connection, and gives null if refused or replaced. */
+  async ask(parameters, read = (reply) => reply.json()) {
+    const { url } = this;
+    while (url && url === this.url) {
+      try {
+        const reply = await fetch(viewUrl(url, { ...this.#rendition, ...parameters }));
+        return isRefusal(reply) ? null : await read(reply);
+      } catch {
+        await new Promise((resume) => setTimeout(resume, RETRY_MILLISECONDS));
+      }
+    }
+    return null;
+  }
+
+  /** Another version of the same sound, such as {band: "telephone"}, from the same moment. */
   switchTo(rendition) {
     this.#rendition = rendition;
     if (this.url) this.#reattach();
@@ -97,7 +118,20 @@ export class Stream extends EventTarget {
 
   #set(state) {
     Object.assign(this, state);
+    this.#keepLoop();
     this.dispatchEvent(new Event("change"));
+  }
+
+  // A timer, since "timeupdate" comes only four times a second.
+  #keepLoop() {
+    clearTimeout(this.#loopTimer);
+    if (!this.loop || !this.playing) return;
+    const [start, end] = this.loop;
+    if (this.position >= Math.min(end, this.#audio.duration || end) - LOOP_SLACK_SECONDS) {
+      this.#audio.currentTime = start;
+      this.#audio.play().catch(() => {}); // the end of the file pauses it
+    }
+    this.#loopTimer = setTimeout(() => this.#keepLoop(), 1000 * (end - this.position));
   }
 
   #attach(url, position) {
@@ -122,7 +156,7 @@ export class Stream extends EventTarget {
     const signal = this.#restartOpening();
     try {
       const response = await fetch(viewUrl(this.url, { view: "waveform" }), { signal });
-      if (response.redirected || (response.status >= 400 && response.status < 500)) {
+      if (isRefusal(response)) {
         this.pause();
         return this.#set({ trouble: "No longer available. Reload the page." });
       }

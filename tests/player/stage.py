@@ -6,9 +6,10 @@ from django.urls import path
 
 from hasr.accounts.access import public
 from hasr.corpus.models import Recording
-from hasr.corpus.playback import audio_response
+from hasr.listening.experts.views import side_response
 
-PAGE = """{% extends "page.html" %}{% block title %}Pair{% endblock %}{% block width %}{{ expert|yesno:",narrow" }}{% endblock %}
+PAGE = """{% extends "page.html" %}{% block title %}Pair{% endblock %}
+{% block width %}{{ expert|yesno:",narrow" }}{% endblock %}
 {% block head %}{% include "player/head.html" %}{% endblock %}
 {% block content %}<h1>Pair</h1>{% include "player/pair.html" %}
 <label>Notes <textarea></textarea></label>{% endblock %}"""
@@ -27,7 +28,7 @@ def page(request, first, second):
 @public
 def side(request, pk):
     recordings = list(Recording.objects.filter(pk=pk))
-    return audio_response(request, recordings) if recordings else HttpResponse(status=404)
+    return side_response(request, recordings) if recordings else HttpResponse(status=404)
 
 
 urlpatterns = [path("pair/<int:first>/<int:second>", page), path("side/<int:pk>", side)]
