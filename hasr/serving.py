@@ -15,6 +15,7 @@ from django.core.management import call_command
 from django.db import connections
 
 from engine.errors import InputError
+from hasr.jobs.broker import create_queues
 
 Command = list[str]
 
@@ -28,6 +29,7 @@ PR_SET_PDEATHSIG = 1
 
 def migrate() -> None:
     call_command("migrate", verbosity=0, skip_checks=True)
+    create_queues()
 
 
 def web_command(host: str, port: int) -> Command:
@@ -86,6 +88,7 @@ def supervise(commands: Sequence[Command], when_started: Callable[[], None] = la
                     _kill_group(child)
                     children[index] = _start(commands[index])
     finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
         # Answers are committed before they are acknowledged and jobs resume, so nothing needs a slow stop.
         for child in children:
             _kill_group(child)

@@ -31,6 +31,14 @@ app.conf.update(
 sql_transport.Transport.polling_interval = 0.2
 
 
+def create_queues() -> None:
+    """On SQLite the first use makes the tables, and workers that start together would race to."""
+    if not settings.REDIS_URL:
+        with app.connection_for_write() as connection:
+            for lane in LANES:
+                connection.default_channel.queue_declare(lane)
+
+
 def announce(job_id: int, lane: str) -> None:
     try:
         with app.connection_for_write() as connection:

@@ -6,8 +6,10 @@ import os
 import socket
 import threading
 import time
+import warnings
 from collections.abc import Sequence
 
+from celery.exceptions import SecurityWarning
 from django.db import close_old_connections
 from django.utils import timezone
 
@@ -41,6 +43,8 @@ class WorkerProcess:
 
         broker.app.task(name=broker.TASK, shared=False, lazy=False)(run_job)
         threading.Thread(target=self._keep_watch, daemon=True).start()
+        # Containers run as root, and the worker has no more rights than the server that started it.
+        warnings.simplefilter("ignore", SecurityWarning)
         options = ["--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat"]
         broker.app.worker_main(["--quiet", "worker", f"--queues={','.join(self.lanes)}", *options])
 
