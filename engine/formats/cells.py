@@ -150,7 +150,7 @@ def _date(cell: str, day_first: bool | None) -> datetime.date | None:
         # The parser fills gaps from a default, so two defaults expose a date that is incomplete.
         first, second = (
             parser.parse(
-                text.upper(), datetime.datetime(year, month, month), dayfirst=bool(pair and day_first)
+                text.upper(), default=datetime.datetime(year, month, month), dayfirst=bool(pair and day_first)
             )
             for year, month in ((2000, 1), (2004, 3))
         )

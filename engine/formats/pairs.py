@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from engine.audio.origins import MEETS_ORIGIN, meeting_their_origin
 from engine.formats.files import AudioFiles
 from engine.formats.ids import Names, split_channel, with_channel
 from engine.formats.problems import Problems, quoted
@@ -55,6 +56,10 @@ class SideFinder:
             for index, name in enumerate(ids if faults else ()):
                 if name in faults:
                     problems.add(faults.pop(name), trials.file, trials.row(index))
+        if any(recording.origin for recording in self._recordings.values()):
+            pairs = zip(trials.enrol, trials.test, strict=True)
+            for index in meeting_their_origin((found[0].get(e, ()), found[1].get(t, ())) for e, t in pairs):
+                problems.add(MEETS_ORIGIN, trials.file, trials.row(index))
         return found
 
     def _enrolment(self, name: str) -> tuple[Recording, ...]:

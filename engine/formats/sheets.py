@@ -4,6 +4,7 @@ import csv
 import datetime
 import gzip
 import io
+import math
 import re
 import zipfile
 import zlib
@@ -75,7 +76,11 @@ def _check_size(size: int, file: str) -> None:
 
 
 def _as_utf8(data: bytes, file: str) -> bytes:
-    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    # Ids look like noise, so take the first encoding that fits and not the one most like language.
+    fits = charset_normalizer.from_bytes(
+        data, threshold=math.inf, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    )
+    match = min(fits, key=lambda fit: _ENCODINGS.index(fit.encoding), default=None)
     if match is None or b"\0" in (text := match.output()):
         raise InputError("is not text that can be read; save it as UTF-8 CSV or as .xlsx", file)
     return text
