@@ -11,6 +11,7 @@ urlpatterns = [
     path("", include("hasr.machines.urls")),
     path("", include("hasr.selection.urls")),
     path("", include("hasr.listening.urls")),
+    path("", include("hasr.listening.game.urls")),
     path("", include("hasr.reports.urls")),
     path("", include("hasr.reports.api.urls")),
 ]
