@@ -43,7 +43,7 @@ def _pairs(trials: QuerySet[Trial]) -> Iterator[tuple[int, _Sound, _Sound]]:
 
 
 def shared_trials(trials: QuerySet[Trial], others: Iterable[QuerySet[Trial]]) -> set[int]:
-    """Ids of the trials whose pair of sounds is also among the others: in any set, trimmed, degraded or mirrored."""
+    """Ids of the trials whose pair of sounds is among the others, even trimmed, degraded or mirrored."""
     by_sources = defaultdict(list)
     for pk, enrol, test in _pairs(trials):
         by_sources[enrol.source, test.source].append((pk, enrol, test))
@@ -58,7 +58,7 @@ def shared_trials(trials: QuerySet[Trial], others: Iterable[QuerySet[Trial]]) ->
 
 
 def secret_trials(trials: QuerySet[Trial]) -> set[int]:
-    """Ids of those trials whose answers must not be shown now. A study may open at any time, so ask each time."""
+    """Ids of the trials whose answers must not be shown now. Ask each time: a study may have opened."""
     studies = Study.objects.filter(state__in=Study.SCORING).select_related("trial_set")
     return shared_trials(trials, [trial_set.trials() for trial_set in {study.trial_set for study in studies}])
 

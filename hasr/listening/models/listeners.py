@@ -105,7 +105,12 @@ class Listener(models.Model):
     @property
     def ticket(self) -> str:
         """Names the current presentation in addresses. It says nothing about the trial."""
-        return salted_hmac("ticket", f"{self.secret}/{self.position}", algorithm="sha256").hexdigest()[:20]
+        return f"{self.secret_seed(f'presentation {self.position}'):015x}"
+
+    @property
+    def turn(self) -> str:
+        """Names the one answer that is due now."""
+        return f"{self.ticket}-{self.step}"
 
     @property
     def advice(self) -> str:
@@ -113,6 +118,10 @@ class Listener(models.Model):
         if self.is_team and self.group.advice == Group.Advice.AFTER:
             return Group.Advice.FIRST
         return self.group.advice
+
+    def secret_seed(self, purpose: str) -> int:
+        """The same each time, and not to be worked out from anything that the listener holds."""
+        return int(salted_hmac(purpose, self.secret, algorithm="sha256").hexdigest()[:15], 16)
 
     def judges(self) -> models.QuerySet[Judge]:
         return Judge.objects.filter(pk__in=[self.judge_id, self.aided_judge_id])
@@ -127,7 +136,7 @@ class Response(models.Model):
     trial = models.ForeignKey(Trial, models.CASCADE, related_name="+")
     purpose = models.SmallIntegerField()
     swapped = models.BooleanField()
-    said_same = models.BooleanField(null=True)  # None for a log likelihood ratio of exactly 0
+    said_same = models.BooleanField()
     score = models.FloatField()
     correct = models.BooleanField(null=True)  # of practice and catch trials only
     seconds = models.FloatField()

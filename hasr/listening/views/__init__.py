@@ -1,0 +1,1 @@
+"""Listeners use `entrance`, `steps` and `trial`. The rest are for admins."""

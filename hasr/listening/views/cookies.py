@@ -1,0 +1,44 @@
+"""A listener is known by one secret in one cookie. No session is stored."""
+
+import re
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+
+from hasr.listening.models import Listener
+
+LIFETIME_SECONDS = 365 * 24 * 3600
+
+
+def _name(entrance: str) -> str:
+    return f"listener-{entrance}"
+
+
+def with_secret(secret: str) -> Listener | None:
+    if not re.fullmatch("[0-9a-f]{32}", secret):
+        return None
+    found = Listener.objects.select_related("group__study").filter(secret=secret, is_team=False)
+    return next(iter(found), None)
+
+
+def listener_at(request: HttpRequest, entrance: str) -> Listener | None:
+    listener = with_secret(request.COOKIES.get(_name(entrance), ""))
+    return listener if listener and listener.entrance == entrance else None
+
+
+def remember(listener: Listener, response: HttpResponse) -> HttpResponse:
+    response.set_cookie(
+        _name(listener.entrance),
+        listener.secret,
+        max_age=LIFETIME_SECONDS,
+        path=listener.home_path,
+        secure=settings.SESSION_COOKIE_SECURE,
+        httponly=True,
+        samesite="Lax",
+    )
+    return response
+
+
+def forget(listener: Listener, response: HttpResponse) -> HttpResponse:
+    response.delete_cookie(_name(listener.entrance), path=listener.home_path)
+    return response
