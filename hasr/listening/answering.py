@@ -58,7 +58,9 @@ def give_answer(listener: Listener, answer: Answer) -> bool:
     carried = {"notes": answer.notes, "heard": answer.heard, "seconds": response.seconds}
     if presentation.purpose == Purpose.PRACTICE:
         changes = {"phase": Listener.Phase.FEEDBACK, "draft": carried}
-    elif presentation.purpose == Purpose.SCORED and listener.advice == Group.Advice.AFTER and not after_advice:
+    elif (
+        presentation.purpose == Purpose.SCORED and listener.advice == Group.Advice.AFTER and not after_advice
+    ):
         changes = {"phase": Listener.Phase.ADVISED, "draft": carried}
     else:
         changes = _next_trial(listener)
@@ -145,7 +147,9 @@ def _new_judge(listener: Listener, after_advice: bool) -> Judge:
         "Study seed": str(study.seed),
     }
     if listener.is_team:
-        members = listener.members.filter(outcome=Listener.Outcome.FINISHED, excluded_because="").order_by("pk")
+        members = listener.members.filter(outcome=Listener.Outcome.FINISHED, excluded_because="").order_by(
+            "pk"
+        )
         provenance |= {"Method": listener.method, "Members": ", ".join(map(str, members))}
     judge = Judge.objects.create(
         trial_set=study.trial_set.root,

@@ -1,7 +1,7 @@
 """Which trials a listener gets, in what order and which way round.
 
-Scored trials are dealt without the key, and never in the order of the upload, so neither the order nor the mix
-can tell a listener anything.
+Scored trials are dealt without the key, and never in the order of the upload, so neither the order nor
+the mix can tell a listener anything.
 """
 
 from datetime import timedelta
@@ -82,7 +82,9 @@ def assign(listener: Listener) -> None:
             catch["swapped"] = random.random(len(catch)) < 0.5
         mixed = np.insert(scored, random.integers(len(scored) + 1, size=len(catch)), catch)
         Listener.objects.filter(pk=listener.pk, released=None, outcome="").update(
-            packed_plan=practice.tobytes() + mixed.tobytes(), released=timezone.now(), last_seen=timezone.now()
+            packed_plan=practice.tobytes() + mixed.tobytes(),
+            released=timezone.now(),
+            last_seen=timezone.now(),
         )
     listener.refresh_from_db(fields=["packed_plan", "released", "outcome"])
 
@@ -100,7 +102,9 @@ def _order(group: Group, ids: Ids, random: np.random.Generator) -> Ids:
     return np.lexsort([random.random(len(ids)), tiers])
 
 
-def _extras(trial_set: TrialSet, count: int, purpose: Purpose, random: np.random.Generator) -> NDArray[np.void]:
+def _extras(
+    trial_set: TrialSet, count: int, purpose: Purpose, random: np.random.Generator
+) -> NDArray[np.void]:
     return _entries(random.permutation(keyed_trial_ids(trial_set))[:count], purpose)
 
 

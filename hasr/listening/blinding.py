@@ -28,6 +28,8 @@ def set_unblinded(listener: Listener, unblinded: bool, user: User | None) -> Non
     Listener.objects.filter(pk=listener.pk).update(unblinded=unblinded)
     listener.refresh_from_db(fields=["unblinded", "judge", "aided_judge"])
     listener.judges().update(unblinded=unblinded)
-    Change.log(user, f"Marked {listener} of “{listener.group.study}” as {'unblinded' if unblinded else 'blind'}")
+    Change.log(
+        user, f"Marked {listener} of “{listener.group.study}” as {'unblinded' if unblinded else 'blind'}"
+    )
     if unblinded and listener.team and listener.team.judge_id:
         set_unblinded(listener.team, True, user)

@@ -57,7 +57,9 @@ def _broken_rule(listener: Listener) -> str:
     if group.least_median_seconds:
         usual = median(scored.values_list("seconds", flat=True))
         if usual < group.least_median_seconds:
-            return f"took a median of {usual:.1f} s a trial, under the {group.least_median_seconds} s required"
+            return (
+                f"took a median of {usual:.1f} s a trial, under the {group.least_median_seconds} s required"
+            )
     if group.excludes_constant:
         decisions = list(scored.values_list("said_same", flat=True))
         if len(decisions) >= LEAST_TRIALS_TO_BE_CONSTANT and len(set(decisions)) == 1:
@@ -66,7 +68,9 @@ def _broken_rule(listener: Listener) -> str:
 
 
 def exclude_unfinished(study: Study) -> None:
-    under_rule = Listener.objects.filter(group__study=study, group__excludes_unfinished=True, rules_waived=False)
+    under_rule = Listener.objects.filter(
+        group__study=study, group__excludes_unfinished=True, rules_waived=False
+    )
     unfinished = under_rule.filter(outcome="", excluded_because="", judge__isnull=False)
     for listener in unfinished.select_related("group__study"):
         exclude(listener, UNFINISHED, None)

@@ -46,7 +46,16 @@ def response_rows(group: Group) -> Iterator[Row]:
     listeners = group.listeners.filter(is_preview=False).only("is_team", "label", "group")
     names = {listener.pk: str(listener) for listener in listeners}
     responses = Response.objects.filter(listener__in=names).order_by("listener", "position", "after_advice")
-    fields = ("listener", "position", "purpose", "trial__name", "swapped", "after_advice", "said_same", "score")
+    fields = (
+        "listener",
+        "position",
+        "purpose",
+        "trial__name",
+        "swapped",
+        "after_advice",
+        "said_same",
+        "score",
+    )
     for each in responses.values_list(*fields, "correct", "seconds", "heard", "notes", "at", named=True):
         yield (
             names[each.listener],

@@ -30,7 +30,9 @@ def is_full(group: Group) -> bool:
 
 
 def _digest(group: Group, panel_id: str) -> str:
-    return salted_hmac(f"panel id in study {group.study_id}", panel_id.lower(), algorithm="sha256").hexdigest()
+    return salted_hmac(
+        f"panel id in study {group.study_id}", panel_id.lower(), algorithm="sha256"
+    ).hexdigest()
 
 
 def has_joined(group: Group, panel_id: str) -> bool:
@@ -95,7 +97,7 @@ def start_preview(group: Group, user: User) -> Listener:
 
 @transaction.atomic
 def withdraw(listener: Listener, by: User | None = None) -> None:
-    """Erase all that the listener gave. An empty place stays, so that they are counted and cannot join again."""
+    """Erase all that the listener gave. An empty place stays, so that they cannot join again."""
     listener = Listener.objects.select_for_update().get(pk=listener.pk)
     if listener.outcome == Listener.Outcome.WITHDRAWN:
         return

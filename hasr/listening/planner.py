@@ -36,7 +36,9 @@ def plan_for(group: Group, seconds_of_audio: float) -> Plan:
     advice = SECONDS_FOR_ADVICE if group.advice != Group.Advice.NEVER else 0
     seconds_a_trial = group.seconds_a_trial or seconds_of_audio + SECONDS_TO_ANSWER + advice
     trials = group.scored_each
-    trials += group.practice_trials * bool(group.practice_set_id) + group.catch_trials * bool(group.catch_set_id)
+    trials += group.practice_trials * bool(group.practice_set_id) + group.catch_trials * bool(
+        group.catch_set_id
+    )
     steps = sum(seconds for step, seconds in SECONDS_FOR_STEP.items() if getattr(group, step))
     hours_each = (SECONDS_TO_BEGIN + steps + trials * seconds_a_trial) / 3600
     listeners = group.places or 0

@@ -11,7 +11,9 @@ def start_preparing(study: Study) -> None:
     if study.preparation:
         cancel(study.preparation)
     title = f"Prepare the audio of “{study}”"
-    study.preparation = enqueue(prepare_study, {"study_id": study.pk}, title=title, lane="long", owner=study.owner)
+    study.preparation = enqueue(
+        prepare_study, {"study_id": study.pk}, title=title, lane="long", owner=study.owner
+    )
     study.save(update_fields=["preparation"])
 
 

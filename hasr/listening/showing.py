@@ -81,6 +81,6 @@ def _strongest(marks: tuple[list[dict[str, float]], ...], llr: float | None) -> 
     extreme = max if llr > 0 else min
     a, b = (extreme(side, key=lambda mark: mark["llr"]) for side in marks)
     return (
-        f"It finds the voices {'most' if llr > 0 else 'least'} alike at {clock(a['start'])}–{clock(a['end'])} "
+        f"The voices are {'most' if llr > 0 else 'least'} alike at {clock(a['start'])}–{clock(a['end'])} "
         f"in A and {clock(b['start'])}–{clock(b['end'])} in B."
     )

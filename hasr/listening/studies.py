@@ -47,7 +47,9 @@ def open_study(trial_set: TrialSet, owner: User | None = None, name: str = "", *
 
 def study_names(trial_set: TrialSet) -> set[str]:
     root = trial_set.root
-    return set(Study.objects.filter(Q(trial_set=root) | Q(trial_set__parent=root)).values_list("name", flat=True))
+    return set(
+        Study.objects.filter(Q(trial_set=root) | Q(trial_set__parent=root)).values_list("name", flat=True)
+    )
 
 
 @transaction.atomic
@@ -94,7 +96,7 @@ def problems(study: Study) -> list[str]:
     for other in others.select_related("study", "practice_set"):
         if other.practice_set and shared_trials(other.practice_set.trials(), [study.trial_set.trials()]):
             found.append(
-                f"The practice in “{other.study}” reveals trials that this study scores. Close that study first."
+                f"Practice in “{other.study}” reveals trials that this study scores. Close that one first."
             )
     return found
 
@@ -117,7 +119,11 @@ def group_problems(group: Group) -> Iterator[str]:
             yield f"The {use} set “{extra}” holds pairs that this study scores. Choose a set without them."
         elif use == "practice" and secret_trials(extra.trials()):
             yield f"Practice on “{extra}” would reveal trials that another open or paused study is scoring."
-    if group.practice_set and group.catch_set and shared_trials(group.catch_set.trials(), [group.practice_set.trials()]):
+    if (
+        group.practice_set
+        and group.catch_set
+        and shared_trials(group.catch_set.trials(), [group.practice_set.trials()])
+    ):
         yield "Practice would reveal the catch trials. Choose sets that share no pair."
     if group.advice != Group.Advice.NEVER:
         if not group.adviser:

@@ -19,7 +19,7 @@ def answering_for(listener: Listener) -> Listener:
     """The team's place once every member has answered alone, and until then the listener's own."""
     if listener.outcome != Listener.Outcome.FINISHED or not (team := listener.team):
         return listener
-    if awaited_members(team).exists():
+    if listener.excluded_because or awaited_members(team).exists():
         return listener
     team.group = listener.group
     return team

@@ -6,7 +6,13 @@ from hasr.listening.models import Group, Response
 
 LN_10 = math.log(10)
 # The likelihood ratio at which each wording begins. Forensic reports word strength, never probability.
-STRENGTHS = ((10_000, "very strong"), (1000, "strong"), (100, "moderately strong"), (10, "moderate"), (2, "weak"))
+STRENGTHS = (
+    (10_000, "very strong"),
+    (1000, "strong"),
+    (100, "moderately strong"),
+    (10, "moderate"),
+    (2, "weak"),
+)
 LARGEST_RATIO_TOLD = 1_000_000
 
 
@@ -31,7 +37,11 @@ def describe_evidence(llr: float | None) -> tuple[str, str]:
             "The machine finds no real support either way.",
             "What it measures is about as likely from one speaker as from two.",
         )
-    times = f"over {LARGEST_RATIO_TOLD:,}" if ratio > LARGEST_RATIO_TOLD else f"about {float(f'{ratio:.2g}'):,.0f}"
+    times = (
+        f"over {LARGEST_RATIO_TOLD:,}"
+        if ratio > LARGEST_RATIO_TOLD
+        else f"about {float(f'{ratio:.2g}'):,.0f}"
+    )
     favoured, other = ("one speaker", "two") if llr > 0 else ("two speakers", "one")
     return (
         f"The machine finds {strength} support for {describe_decision(llr > 0)}.",

@@ -49,9 +49,13 @@ def _log10_lr(text: str, said_same: bool) -> float:
     except ValueError:
         value = math.nan
     if not abs(value) <= LARGEST_LOG10_LR:
-        raise ValidationError(f"Give the log likelihood ratio as a number from −{LARGEST_LOG10_LR} to {LARGEST_LOG10_LR}.")
+        raise ValidationError(
+            f"Give the log likelihood ratio as a number from −{LARGEST_LOG10_LR} to {LARGEST_LOG10_LR}."
+        )
     if value and (value > 0) != said_same:
-        raise ValidationError("The number and the decision disagree: above 0 is same, and below 0 is different.")
+        raise ValidationError(
+            "The number and the decision disagree: above 0 is same, and below 0 is different."
+        )
     return value
 
 

@@ -20,7 +20,10 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "name": ("Name of the group", "Reports compare groups by it."),
         "joining": ("Joining", ""),
         "places": ("Places", "Empty for no limit. Drop-outs and excluded listeners give theirs back."),
-        "dropout_minutes": ("Minutes of silence that make a drop-out", "They can still come back and finish."),
+        "dropout_minutes": (
+            "Minutes of silence that make a drop-out",
+            "They can still come back and finish.",
+        ),
     },
     "Trials": {
         "trials_each": ("Trials for each listener", "Empty for all. Subsets go to the least covered trials."),
@@ -41,7 +44,7 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "asks_questions": ("Ask the questions below", ""),
         "questions": (
             "Questions",
-            "One to a line: short name | question | choice | choice. Without choices the answer is free text. "
+            "One to a line: short name | question | choice | choice. With no choices, any text is taken. "
             "Answers show in reports, so ask nothing that identifies a person.",
         ),
     },
@@ -54,11 +57,17 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
     "Exclusion rules": {
         "most_catch_errors": ("Catch trials that may be wrong", "Empty for no rule."),
         "least_median_seconds": ("Least median seconds on a trial", "Empty for no rule."),
-        "excludes_constant": (f"Exclude for one decision on all of {LEAST_TRIALS_TO_BE_CONSTANT} or more trials", ""),
+        "excludes_constant": (
+            f"Exclude for one decision on all of {LEAST_TRIALS_TO_BE_CONSTANT} or more trials",
+            "",
+        ),
         "excludes_unfinished": ("Exclude whoever has not finished when the study closes", ""),
     },
     "Time and pay": {
-        "seconds_a_trial": ("Expected seconds a trial", "Empty to assume that both sides are heard once, whole."),
+        "seconds_a_trial": (
+            "Expected seconds a trial",
+            "Empty to assume that both sides are heard once, whole.",
+        ),
         "hourly_pay": ("Pay an hour", ""),
         "fee_percent": ("The panel's fee, in percent", ""),
     },
@@ -92,9 +101,15 @@ class GroupForm(forms.ModelForm):
 
     def __init__(self, posted: Any, group: Group) -> None:
         trial_set = group.study.trial_set
-        super().__init__(posted, instance=group, initial={"adviser": group.adviser or default_adviser(trial_set)})
+        super().__init__(
+            posted, instance=group, initial={"adviser": group.adviser or default_adviser(trial_set)}
+        )
         others = sets_with_audio().exclude(pk=trial_set.pk)
-        for name, choices in ("practice_set", others), ("catch_set", others), ("adviser", advisers(trial_set)):
+        for name, choices in (
+            ("practice_set", others),
+            ("catch_set", others),
+            ("adviser", advisers(trial_set)),
+        ):
             field: Any = self.fields[name]
             field.queryset, field.empty_label = choices, "None"
         self.has_begun = bool(group.pk) and participants(group).exists()
@@ -122,8 +137,14 @@ class GroupForm(forms.ModelForm):
             chosen["adviser"] = None  # so that an unused run can still be deleted
         allowed = chosen.get("most_catch_errors")
         if allowed is not None and (not chosen.get("catch_set") or allowed >= chosen.get("catch_trials", 0)):
-            self.add_error("most_catch_errors", "This rule needs a catch set, and more catch trials than this.")
-        if chosen.get("trials_each") and self.instance.pk and self.instance.listeners.filter(is_team=True).exists():
+            self.add_error(
+                "most_catch_errors", "This rule needs a catch set, and more catch trials than this."
+            )
+        if (
+            chosen.get("trials_each")
+            and self.instance.pk
+            and self.instance.listeners.filter(is_team=True).exists()
+        ):
             self.add_error("trials_each", "This group has a team, which answers every trial.")
         codes = [chosen[name] for name in CODES if name in chosen]
         if len(set(codes)) < len(codes):

@@ -36,7 +36,7 @@ class ConsentForm(forms.Form):
         label="Consent text",
         max_length=50_000,
         widget=forms.Textarea({"rows": 14}),
-        help_text="Plain text. Say who runs the study, what is recorded, and how to reach you. Each change is "
+        help_text="Say who runs the study, what is recorded, and how to reach you. Each change is "
         "a new version, which listeners who are under way must agree to before their next trial.",
     )
 
@@ -54,7 +54,7 @@ class InvitationForm(forms.Form):
     account = forms.ModelChoiceField(
         User.objects.order_by("username"),
         required=False,
-        help_text="If this person also has an account here. They are marked as unblinded if it has seen the key.",
+        help_text="Theirs, if they have one here. If it has seen the key, they are marked as unblinded.",
     )
 
     def __init__(self, group: Group, posted: Any) -> None:
@@ -64,7 +64,9 @@ class InvitationForm(forms.Form):
     def clean_names(self) -> list[str]:
         names = [line.strip() for line in self.cleaned_data["names"].splitlines() if line.strip()]
         if len(names) > MOST_INVITATIONS_AT_ONCE or max(map(len, names)) > 200:
-            raise forms.ValidationError(f"Give at most {MOST_INVITATIONS_AT_ONCE} names, of 200 characters each.")
+            raise forms.ValidationError(
+                f"Give at most {MOST_INVITATIONS_AT_ONCE} names, of 200 characters each."
+            )
         seen = set(self.group.listeners.filter(is_team=False).values_list("label", flat=True))
         for name in names:
             if name in seen:

@@ -26,7 +26,9 @@ def listen(request: HttpRequest, entrance: str) -> HttpResponse:
     if listener and listener.panel_digest and panel_id and not places.is_panel_member(listener, panel_id):
         listener = None  # someone else of the household
     if not listener:
-        return _arrive(request, get_object_or_404(Group.objects.select_related("study"), token=entrance), panel_id)
+        return _arrive(
+            request, get_object_or_404(Group.objects.select_related("study"), token=entrance), panel_id
+        )
     if not listener.user_id and request.user.is_authenticated:
         places.change(listener, user_id=request.user.pk)
     return steps.next_step(request, listener)
@@ -46,7 +48,9 @@ def _arrive(request: HttpRequest, group: Group, panel_id: str) -> HttpResponse:
     if request.method != "POST" or not steps.saw_current_consent(request, group.study):
         if panel_id and places.has_joined(group, panel_id):
             return exit_page(request, group, "taken", status=403)
-        return exit_page(request, group, "full") if places.is_full(group) else steps.welcome_page(request, group)
+        return (
+            exit_page(request, group, "full") if places.is_full(group) else steps.welcome_page(request, group)
+        )
 
     if refused := refuse_past_rate(request, "joins", JOINS_A_MINUTE):
         return refused

@@ -18,11 +18,23 @@ EXITS = {
         "Thank you for trying.",
         "screened_code",
     ),
-    "withdrawn": ("You have withdrawn", "Your answers and everything you told us are erased.", "withdrawn_code"),
+    "withdrawn": (
+        "You have withdrawn",
+        "Your answers and everything you told us are erased.",
+        "withdrawn_code",
+    ),
     "declined": ("You have not agreed to take part", "Thank you for considering it.", "declined_code"),
     "full": ("This study is full", "Every place is taken. Thank you for your interest.", "stopped_code"),
-    "closed": ("This study has closed", "It takes no more answers. Any that you gave are saved.", "stopped_code"),
-    "paused": ("This study is paused", "Any answers that you gave are saved. Come back to this page later.", ""),
+    "closed": (
+        "This study has closed",
+        "It takes no more answers. Any that you gave are saved.",
+        "stopped_code",
+    ),
+    "paused": (
+        "This study is paused",
+        "Any answers that you gave are saved. Come back to this page later.",
+        "",
+    ),
     "draft": ("This study has not opened yet", "Come back to this page later.", ""),
     "uninvited": ("This study is by invitation", "Follow the personal link that you were sent.", ""),
     "no id": ("Your Prolific id is missing", "Open this study from its page on Prolific.", ""),
@@ -36,7 +48,12 @@ EXITS = {
 
 
 def exit_page(
-    request: HttpRequest, group: Group, reason: str, listener: Listener | None = None, status: int = 200, **more: Any
+    request: HttpRequest,
+    group: Group,
+    reason: str,
+    listener: Listener | None = None,
+    status: int = 200,
+    **more: Any,
 ) -> HttpResponse:
     heading, text, code_field = EXITS[reason]
     context = {"heading": heading, "text": text, "group": group, "listener": listener, **more}

@@ -109,7 +109,9 @@ def responses_csv(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _table(name: str, header: Sequence[str], rows: Iterable[exports.Row]) -> HttpResponse:
-    response = HttpResponse("\ufeff", content_type="text/csv; charset=utf-8")  # Excel knows UTF-8 by this mark
+    response = HttpResponse(
+        "\ufeff", content_type="text/csv; charset=utf-8"
+    )  # Excel knows UTF-8 by this mark
     response["Content-Disposition"] = content_disposition_header(True, name) or ""
     write_table(response, header, rows)
     return response

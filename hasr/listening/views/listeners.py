@@ -40,7 +40,12 @@ def listener_page(request: HttpRequest, pk: int) -> HttpResponse:
         "form": form,
         "page": page,
         "rows": [
-            (each, Purpose(each.purpose).name.lower(), describe_answer(each, scale), heard_seconds(each.heard))
+            (
+                each,
+                Purpose(each.purpose).name.lower(),
+                describe_answer(each, scale),
+                heard_seconds(each.heard),
+            )
             for each in page
         ],
     }
@@ -67,7 +72,9 @@ def renew_link(request: HttpRequest, pk: int) -> HttpResponse:
     listener = _listener(pk)
     listener.secret = new_token()
     listener.save(update_fields=["secret"])
-    Change.log(signed_in_user(request), f"Replaced the personal link of {listener} of “{listener.group.study}”")
+    Change.log(
+        signed_in_user(request), f"Replaced the personal link of {listener} of “{listener.group.study}”"
+    )
     messages.success(request, "The old link no longer works, nor does any browser that used it.")
     return redirect(listener)
 

@@ -54,7 +54,9 @@ def _posted(request: HttpRequest, step: str) -> Any:
 
 
 def _page(request: HttpRequest, name: str, listener: Listener, **context: Any) -> HttpResponse:
-    return render(request, f"listening/{name}.html", {"listener": listener, "group": listener.group, **context})
+    return render(
+        request, f"listening/{name}.html", {"listener": listener, "group": listener.group, **context}
+    )
 
 
 def _welcome(request: HttpRequest, listener: Listener) -> HttpResponse:
@@ -144,6 +146,11 @@ def volume_sound(request: HttpRequest, entrance: str) -> HttpResponseBase:
 @public
 def headphone_sound(request: HttpRequest, entrance: str, turn: str, index: int) -> HttpResponseBase:
     listener = listener_at(request, entrance)
-    if not listener or stage_of(listener) != Stage.HEADPHONES or turn != listener.turn or index >= headphones.ROUNDS:
+    if (
+        not listener
+        or stage_of(listener) != Stage.HEADPHONES
+        or turn != listener.turn
+        or index >= headphones.ROUNDS
+    ):
         raise Http404
     return wav_response(request, headphones.round_wav(headphone_seed(listener), index))

@@ -40,7 +40,11 @@ def new_study(request: HttpRequest) -> HttpResponse:
         except ValidationError as error:
             form.add_error(None, error)
         else:
-            return redirect("listening:edit_group", group.pk) if "draft" in request.POST else redirect(group.study)
+            return (
+                redirect("listening:edit_group", group.pk)
+                if "draft" in request.POST
+                else redirect(group.study)
+            )
     return render(request, "listening/admin/new.html", {"form": form, "has_sets": sets_with_audio().exists()})
 
 
@@ -91,7 +95,9 @@ def consent(request: HttpRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         studies.publish_consent(study, form.cleaned_data["text"], signed_in_user(request))
         return redirect(study)
-    return render(request, "listening/admin/consent.html", {"study": study, "form": form, "versions": versions})
+    return render(
+        request, "listening/admin/consent.html", {"study": study, "form": form, "versions": versions}
+    )
 
 
 def delete_study(request: HttpRequest, pk: int) -> HttpResponse:
