@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST, require_safe
 from hasr.accounts.access import public
 from hasr.corpus.playback import audio_response
 from hasr.listening.answering import give_answer, leave_feedback, save_draft
+from hasr.listening.experts.views import side_response
 from hasr.listening.forms.answers import read_answer, read_draft
 from hasr.listening.models import Listener, Study
 from hasr.listening.showing import trial_state
@@ -36,7 +37,8 @@ def audio(request: HttpRequest, entrance: str, ticket: str, side: str) -> HttpRe
     listener = _answerer(request, entrance)
     if not listener or not listener.current or not _is_on_a_trial(listener) or ticket != listener.ticket:
         return HttpResponseNotFound()
-    return audio_response(request, recordings_of(listener.current, side))
+    respond = side_response if listener.group.expert_tools else audio_response
+    return respond(request, recordings_of(listener.current, side))
 
 
 @public
