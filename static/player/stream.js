@@ -33,12 +33,14 @@ export class Stream extends EventTarget {
   #audio;
   #rendition = {};
   #heardBefore = [];
+  #awaitedPosition = 0;
   #opening = new AbortController();
 
   constructor(audio) {
     super();
     this.#audio = audio;
     audio.addEventListener("error", () => this.#retry());
+    audio.addEventListener("loadedmetadata", () => this.#awaitedPosition && this.#seek(this.#awaitedPosition));
     // Headset buttons and the end of the sound change the state too.
     for (const name of ["play", "pause"]) {
       audio.addEventListener(name, () => audio.error || this.#set({ playing: !audio.paused }));
@@ -51,12 +53,12 @@ export class Stream extends EventTarget {
   }
 
   get position() {
-    return this.#audio.currentTime;
+    return this.#audio.readyState ? this.#audio.currentTime : this.#awaitedPosition;
   }
 
   set position(seconds) {
     if (this.loop && (seconds < this.loop[0] || seconds > this.loop[1])) this.loop = null;
-    this.#audio.currentTime = seconds;
+    this.#seek(seconds);
     this.#set({});
   }
 
@@ -128,7 +130,7 @@ export class Stream extends EventTarget {
     if (!this.loop || !this.playing) return;
     const [start, end] = this.loop;
     if (this.position >= Math.min(end, this.#audio.duration || end) - LOOP_SLACK_SECONDS) {
-      this.#audio.currentTime = start;
+      this.#seek(start);
       this.#audio.play().catch(() => {}); // the end of the file pauses it
     }
     this.#loopTimer = setTimeout(() => this.#keepLoop(), 1000 * (end - this.position));
@@ -136,7 +138,13 @@ export class Stream extends EventTarget {
 
   #attach(url, position) {
     this.#audio.src = viewUrl(url, this.#rendition);
-    this.#audio.currentTime = position;
+    this.#seek(position);
+  }
+
+  // Chromium would count everything before a position that is set ahead of loading as played.
+  #seek(seconds) {
+    this.#awaitedPosition = seconds;
+    if (this.#audio.readyState) this.#audio.currentTime = seconds;
   }
 
   #reattach() {
