@@ -4,8 +4,10 @@ import math
 from typing import Any
 
 import numpy as np
+from django.test import Client
 
 from engine.evaluation.arrays import Floats
+from hasr.accounts.models import User
 from hasr.corpus.models import Collection, Recording
 from hasr.trials.building import create_subset, create_trial_set
 from hasr.trials.judging import Answer, save_judge
@@ -96,6 +98,18 @@ def fill(trials: int, listeners: int) -> int:
     simulated.add_listeners(listeners - listeners // 10)
     simulated.add_listeners(listeners // 10, "Assisted", assisted=True)
     return simulated.trial_set.pk
+
+
+def fill_by_machine(trials: int) -> int:
+    simulated = SimulatedSet(trials)
+    simulated.add_machine("gmm", 3)
+    return simulated.trial_set.pk
+
+
+def admin_session() -> str:
+    client = Client()
+    client.force_login(User.objects.get())
+    return client.cookies["sessionid"].value
 
 
 def answer_once_more(set_pk: int) -> None:

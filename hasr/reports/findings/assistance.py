@@ -13,11 +13,11 @@ from hasr.reports.figures.forest import draw_forest
 from hasr.reports.figures.plot import Scale
 from hasr.reports.figures.sheet import Sheet, short_label
 from hasr.reports.findings.by_trial import WORDS
-from hasr.reports.findings.choosing import name_of, people_with_machines
+from hasr.reports.findings.choosing import name_of, people_with_machines, subject
 from hasr.reports.findings.comparisons import before_and_after, match, p_text
 from hasr.reports.findings.finding import Finding, NothingToShow
 from hasr.reports.results.loading import Results
-from hasr.reports.results.parties import Party, turning_point
+from hasr.reports.results.parties import POOL, Party, turning_point
 from hasr.reports.tables import Name, Number, Points, PValue, Rate, Row, Share, Table, counted, percent
 
 MOST_LINKS, MOST_POINTS = 400, 5000
@@ -25,7 +25,7 @@ MOST_LINKS, MOST_POINTS = 400, 5000
 
 def who_was_right(results: Results) -> Finding:
     rows: list[Row] = []
-    for people, machine in people_with_machines(results):
+    for people, machine in (pairs := people_with_machines(results)):
         shared = people.shared_with(machine)
         errors = [mean_over_judges(party.matrix(party.errors, shared)) for party in (people, machine)]
         found = overlap(errors[0], errors[1], results.trials.clusters[shared])
@@ -42,7 +42,7 @@ def who_was_right(results: Results) -> Finding:
         )
     first, columns = rows[0], list(rows[0])[3:]
     sentence = (
-        f"A person from {first['People']} was right where {first['Machine']} was wrong on "
+        f"{subject(pairs[0][0], opening=True)} was right where {first['Machine']} was wrong on "
         f"{first['Only people right']} of trials, and the reverse on {first['Only machine right']}."
     )
     draw = partial(draw_forest, rows=rows, columns=columns, label="Machine", under="People")
@@ -80,7 +80,7 @@ def disagreements(results: Results) -> Finding:
         draw_scatter(sheet, x, votes[drawn], is_same[drawn], title, targets)
 
     sentence = (
-        f"Most of {people.label} were right and {machine.label} wrong on "
+        f"{people.label}{', by majority,' * (people.kind == POOL)} got it right and {machine.label} wrong on "
         f"{counted(int(np.sum(opposed & ~machine_right)), 'trial')}; "
         f"the reverse on {np.sum(opposed & machine_right):,}."
     )

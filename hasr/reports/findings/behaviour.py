@@ -54,7 +54,7 @@ def within_groups(results: Results) -> Finding:
             rows.append({"Judge": name_of(results, pool), **sizes, **measures})
     if not rows:
         raise NothingToShow("This needs a group in which several listeners answered the same trial.")
-    sentence = f"Two listeners of {rows[0]['Judge']} agree on {rows[0]['Agreement']} of trials."
+    sentence = f"{rows[0]['Judge']}: two members agree on {rows[0]['Agreement']} of trials."
     columns = ["Agreement", "Krippendorff’s alpha"]
     return Finding(
         sentence, Table.of(rows), partial(draw_forest, rows=rows, columns=columns, marked={columns[1]: 0})

@@ -77,7 +77,7 @@ def listeners(results: Results) -> Finding:
     least, middle, most = map(
         percent, np.nanquantile(first.entries[0].measures.error_rate.value, [0, 0.5, 1])
     )
-    sentence = f"{first.pool.label}: listeners’ errors run from {least} to {most}, with a median of {middle}."
+    sentence = f"{first.pool.label}: individual errors run from {least} to {most}, with a median of {middle}."
     sentence += " Some of that spread comes from their different trials." * (
         first.ranked < len(first.entries)
     )

@@ -6,7 +6,16 @@ import numpy as np
 
 from hasr.reports.findings.finding import NothingToShow
 from hasr.reports.results.loading import Results
-from hasr.reports.results.parties import AFTER_ADVICE, PANEL, UNAIDED, Party, advice_of
+from hasr.reports.results.parties import (
+    AFTER_ADVICE,
+    PANEL,
+    POOL,
+    UNAIDED,
+    UNGROUPED,
+    Party,
+    advice_of,
+    marked,
+)
 from hasr.reports.tables import Name
 
 MOST_PAIRS = 6
@@ -15,6 +24,14 @@ MOST_WITH_PANELS = 8
 
 def name_of(results: Results, party: Party) -> Name:
     return Name(party.name, party.marks, results.party_url(party.key))
+
+
+def subject(party: Party, *, opening: bool = False) -> str:
+    """A pool's figures are those of its average listener."""
+    if party.kind != POOL:
+        return party.label
+    group = "" if party.name == UNGROUPED else f" of “{party.name}”"
+    return marked(f"{'The' if opening else 'the'} average listener{group}", party.marks)
 
 
 def member_names(results: Results, pool: Party) -> list[Name]:

@@ -12,7 +12,14 @@ from engine.evaluation.comparison import Comparison, compare, compare_cllr, comp
 from engine.evaluation.intervals import Interval
 from hasr.reports.figures.forest import draw_forest
 from hasr.reports.figures.sheet import Drawing
-from hasr.reports.findings.choosing import first_few, has_key, name_of, people_by_standing, without_panels
+from hasr.reports.findings.choosing import (
+    first_few,
+    has_key,
+    name_of,
+    people_by_standing,
+    subject,
+    without_panels,
+)
 from hasr.reports.findings.finding import Finding, NothingToShow
 from hasr.reports.results.loading import Results
 from hasr.reports.results.parties import CHOSE_TRIALS, HINDSIGHT, POOL, SIMULATED, UNBLINDED, Party
@@ -24,7 +31,7 @@ MOST_COMPARED = 8
 # With a rarer class than this, always giving the commoner answer would pass for skill.
 LEAST_SHARE_OF_A_CLASS = 0.25
 WARNINGS = {
-    SIMULATED: "Simulated listeners say nothing about real ones.",
+    SIMULATED: "Simulated answers say nothing about real ones.",
     UNBLINDED: "An unblinded judge had seen the key or screened the trials.",
     CHOSE_TRIALS: "Trials chosen from a machine’s errors are biased against that machine.",
     HINDSIGHT: "A hindsight threshold was set with the key, which flatters the machine.",
@@ -100,17 +107,17 @@ def lead(results: Results) -> Finding:
 
 def verdict(found: Match, p_value: float, comparisons: int = 1) -> str:
     errors, gap = found.errors, found.errors.difference
-    sides = [(errors.first, _subject(found.first)), (errors.second, _subject(found.second))]
+    sides = [(errors.first, found.first), (errors.second, found.second)]
     (fewer, better), (more, worse) = sorted(sides, key=lambda side: side[0])
     gap = gap if gap.value > 0 else Interval(-gap.value + 0.0, -gap.high + 0.0, -gap.low + 0.0)
     measure = "balanced error" if found.balanced else "errors"
     trials, test = counted(errors.trials, "shared trial"), p_text(p_value, comparisons)
-    opening = better.replace("the average", "The average", 1) if better.startswith("the average") else better
+    opening, other = subject(better, opening=True), subject(worse)
     if percent(fewer) == percent(more):
-        result = f"{opening} and {worse} tied on {trials}, with {percent(fewer)} {measure} each"
+        result = f"{opening} and {other} tied on {trials}, with {percent(fewer)} {measure} each"
     else:
         verb = "did better than" if p_value < SIGNIFICANCE else "was ahead of"
-        result = f"{opening} {verb} {worse} on {trials}: {percent(fewer)} {measure} against {percent(more)}"
+        result = f"{opening} {verb} {other} on {trials}: {percent(fewer)} {measure} against {percent(more)}"
     size = f"a gap of {Points(gap).value} points (95% interval {Points(gap).bounds})"
     telling = "can tell them apart" if p_value < SIGNIFICANCE else "cannot tell them apart"
     return " ".join(
@@ -183,16 +190,8 @@ def _drawing(rows: Sequence[Row], columns: list[str]) -> Drawing:
     return partial(draw_forest, rows=named, columns=columns, label="Against", under="Judge", marked=zero)
 
 
-def _subject(party: Party) -> str:
-    if party.kind != POOL:
-        return party.label
-    group = "" if party.name == "Listeners" else f" of “{party.name}”"
-    return str(Name(f"the average listener{group}", party.marks))
-
-
 def _alone(party: Party, *, others_exist: bool) -> str:
     measures = party.measures
-    subject = _subject(party).replace("the", "The", party.kind == POOL)
     rest = (
         "The other judges share too few trials to compare."
         if others_exist
@@ -200,7 +199,7 @@ def _alone(party: Party, *, others_exist: bool) -> str:
     )
     return " ".join(
         [
-            f"{subject} missed {measures.misses[0]:,} of {measures.same[0]:,} and gave "
+            f"{subject(party, opening=True)} missed {measures.misses[0]:,} of {measures.same[0]:,} and gave "
             f"{counted(measures.false_alarms[0], 'false alarm')} in {measures.different[0]:,}: "
             f"errors {Rate(measures.error_rate[0])}. {rest}",
             *_warnings(party),

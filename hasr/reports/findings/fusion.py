@@ -7,6 +7,7 @@ import numpy as np
 from engine.evaluation.arrays import Floats
 from engine.evaluation.comparison import compare_cllr, holm
 from engine.evaluation.fusion import calibrate_listeners
+from engine.evaluation.metrics import measure_scores
 from engine.evaluation.panels import error_by_panel_size
 from engine.evaluation.resampling import score_intervals
 from hasr.reports.figures.curves import Trend, draw_trends
@@ -17,7 +18,7 @@ from hasr.reports.findings.comparisons import SIGNIFICANCE, p_text
 from hasr.reports.findings.finding import Finding, NothingToShow
 from hasr.reports.results.loading import Results
 from hasr.reports.results.parties import FUSION, MOST_FITTED_TRIALS, POOL, Party, fusion_of, turning_point
-from hasr.reports.tables import Measure, Name, Rate, Row, Table, counted, percent
+from hasr.reports.tables import Measure, Name, Number, Rate, Row, Table, counted, percent
 from hasr.trials.models import Judge
 
 MOST_CALIBRATED = 8
@@ -95,10 +96,11 @@ def calibration(results: Results) -> Finding:
                 maps["A map for each listener"] = calibrated(party, own=True)
         except NothingToShow as reason:
             notes.append(f"{party.label}: {reason}")
+        floor = measure_scores(party.answers.score, party.is_same, {}).min_cllr
         for how, llrs in maps.items():
             found = score_intervals(llrs, party.is_same, party.clusters, {})
             scored = int(np.sum(~np.isnan(llrs)))
-            measures = {"Cllr": Measure(found.cllr), "minCllr": Measure(found.min_cllr)}
+            measures = {"Cllr": Measure(found.cllr), "Best single map, in hindsight": Number(floor)}
             rows.append({"Judge": name_of(results, party), "Calibration": how, "Scores": scored, **measures})
     if not rows:
         raise NothingToShow(" ".join(notes) or "This needs scores, and these judges gave none.")
@@ -111,7 +113,7 @@ def calibration(results: Results) -> Finding:
     draw = partial(
         draw_forest,
         rows=rows,
-        columns=["Cllr", "minCllr"],
+        columns=["Cllr"],
         label="Calibration",
         under="Judge",
         marked={"Cllr": 1},

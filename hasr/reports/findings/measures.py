@@ -15,7 +15,14 @@ from hasr.reports.figures.forest import draw_forest
 from hasr.reports.figures.sheet import Sheet
 from hasr.reports.figures.style import SERIES
 from hasr.reports.findings.by_judge import Entry
-from hasr.reports.findings.choosing import first_few, name_of, uncrowded, unequal_trials, without_panels
+from hasr.reports.findings.choosing import (
+    first_few,
+    name_of,
+    subject,
+    uncrowded,
+    unequal_trials,
+    without_panels,
+)
 from hasr.reports.findings.finding import Finding, NothingToShow
 from hasr.reports.findings.fusion import calibrated
 from hasr.reports.results.loading import Results
@@ -35,7 +42,9 @@ def detection(results: Results) -> Finding:
         Entry.of(results, party).row() | {"Balanced error": Rate(party.measures.balanced_error[0])}
         for party in parties
     ]
-    leanings = [(party.label, party.measures.criterion[0]) for party in without_panels(results)]
+    leanings = [
+        (subject(party, opening=True), party.measures.criterion[0]) for party in without_panels(results)
+    ]
     told = [
         f"{label} leans to “{'different' if lean.low > 0 else 'same'}”."
         for label, lean in leanings
@@ -123,7 +132,7 @@ def tippett(results: Results) -> Finding:
         points, same, different = tippett_curve(llrs / np.log(10), party.is_same)
         name = Name(party.name, party.marks + ("calibrated on other speakers",) * (not given))
         panels.append(ClassCurves(name, points, same, different, "log10 likelihood ratio"))
-        told.append(f"{party.label} in {_misleading(llrs, party.is_same)}")
+        told.append(f"{subject(party)} in {_misleading(llrs, party.is_same)}")
     if not panels:
         raise NothingToShow(" ".join(notes))
     rows: list[Row] = [

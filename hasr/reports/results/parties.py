@@ -26,6 +26,7 @@ SIMULATED, UNBLINDED, CHOSE_TRIALS, HINDSIGHT = "simulated", "unblinded", "chose
 EXCLUDED = "excluded"
 AFTER_ADVICE, MACHINE_FIRST, UNAIDED = "after advice", "machine first", "unaided"
 BEFORE_ADVICE = "before advice"
+UNGROUPED = "Listeners"
 MOST_FITTED_TRIALS = 200_000  # cross-validation fits dozens of maps while the reader waits
 
 
@@ -195,7 +196,7 @@ def _listener_groups(judges: list[Judge]) -> dict[tuple[str, ...], list[int]]:
         other_scale = any(other[:3] == task[:3] and other[3] != score_kind for other in groups)
         parts = [
             study * several_studies,
-            group or "Listeners",
+            group or UNGROUPED,
             advice if advice != UNAIDED else BEFORE_ADVICE * (task[:2] in later_advised),
             score_kind * other_scale,
         ]
