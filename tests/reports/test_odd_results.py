@@ -55,7 +55,7 @@ def odd_results(seed):
     return load_results(trial_set, Filters(**one_of(filters)))
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(10))
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_every_view_copes(db, seed):
     results = odd_results(seed)

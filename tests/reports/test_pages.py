@@ -2,14 +2,16 @@ import csv
 import io
 import re
 import threading
+import weakref
 from xml.etree import ElementTree
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from hasr.reports import opening
+from hasr.reports import opening, pages
 from hasr.reports.findings.registry import VIEWS
+from hasr.reports.results.loading import load_results
 from hasr.trials.models import Exposure, Judge, Judgement, Key
 from tests.factories import make_judge, make_trial_set
 
@@ -200,3 +202,19 @@ def test_whoever_sees_the_key_is_noted(admin_client, judged, page):
     assert not Exposure.objects.exists()
     text(admin_client, f"/reports/{judged.pk}/{page.format(judged.trials()[0].pk)}")
     assert Exposure.objects.get().trial_set == judged
+
+
+def test_a_long_table_comes_in_pages_that_keep_the_filters(researcher_client, judged, monkeypatch):
+    monkeypatch.setattr(pages, "ROWS_A_PAGE", 3)
+    url = f"/reports/{judged.pk}/views/trials/?condition=sex%3D%3Df"
+    assert "fragment&amp;page=2" in text(researcher_client, f"{url}&page=2")
+    last = text(researcher_client, f"{url}&fragment&page=2")
+    assert last.count("<tr>") == 1 + 1 and 'href="?condition=sex%3D%3Df&amp;page=1"' in last
+
+
+def test_results_are_freed_without_the_garbage_collector(judged):
+    results = load_results(judged)
+    VIEWS["trials"].find(results)
+    remains = weakref.ref(results)
+    del results
+    assert remains() is None

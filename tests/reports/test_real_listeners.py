@@ -12,11 +12,12 @@ pytestmark = needs_shared
 
 @pytest.fixture
 def report_of(admin_client, run_jobs):
-    def upload(name, **choices):
+    def upload(name, keep="", **choices):
         files = {name: (SHARED / "reference/listeners" / name).read_bytes()}
-        visitor = Visitor(admin_client, run_jobs).upload(files, "/sets/scores/new/")
-        if choices:
-            visitor.submit("check", **choices)
+        visitor = Visitor(admin_client, run_jobs).upload(files, "/sets/scores/")
+        if keep:
+            offered = visitor.page.context["form"].fields["rows"].choices
+            visitor.submit("read", rows=[value for value, label in offered if keep in label], **choices)
         visitor.submit()
         return f"/reports/{TrialSet.objects.get().pk}/"
 
@@ -33,6 +34,6 @@ def test_van_dijk(admin_client, report_of):
 
 
 def test_voice_conversion_challenge(admin_client, report_of):
-    url = report_of("vcc2020_natural_pairs.csv", keep="state=Valid", same="3, 4")
+    url = report_of("vcc2020_natural_pairs.csv", keep="state is Valid", same=["3", "4"])
     assert "missed 43 of 905 and gave 149 false alarms in 1,810" in text(admin_client, url)
     assert float(rows(admin_client, f"{url}views/scores.csv")[0]["EER"]) == pytest.approx(0.073661, abs=1e-6)

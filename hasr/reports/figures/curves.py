@@ -8,8 +8,9 @@ from matplotlib.colors import LinearSegmentedColormap, to_hex
 
 from engine.evaluation.arrays import Flags, Floats
 from engine.evaluation.intervals import Interval, Intervals
+from hasr.reports.figures.lettering import short, text_width
 from hasr.reports.figures.plot import Plot, Scale
-from hasr.reports.figures.sheet import MARGIN, WIDTH, Link, Sheet, names_width, short, text_width
+from hasr.reports.figures.sheet import MARGIN, WIDTH, Link, Sheet, names_width
 from hasr.reports.figures.style import (
     DIFFERENT_SPEAKERS,
     INK,

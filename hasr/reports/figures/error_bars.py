@@ -7,8 +7,9 @@ import numpy as np
 
 from engine.evaluation.arrays import Floats
 from engine.evaluation.intervals import Interval
+from hasr.reports.figures.lettering import short_label, text_width
 from hasr.reports.figures.plot import Plot, Scale
-from hasr.reports.figures.sheet import MARGIN, WIDTH, Link, Sheet, names_width, short_label, text_width
+from hasr.reports.figures.sheet import MARGIN, WIDTH, Link, Sheet, names_width
 from hasr.reports.figures.style import (
     FALSE_ALARM,
     INK,
@@ -67,7 +68,7 @@ def draw_error_bars(
         heading = short_label(block.heading, 3.6)
         sheet.text(MARGIN, sheet.y + 0.15, heading, weight="bold")
         if block.remark:
-            after = MARGIN + 1.1 * text_width(heading) + 0.1
+            after = MARGIN + text_width(heading, weight="bold") + 0.1
             sheet.text(after, sheet.y + 0.16, block.remark, SMALL_TYPE, color=MUTED)
         sheet.y += HEADING_ROW
         for bar in block.bars:

@@ -6,10 +6,10 @@ from xml.etree import ElementTree
 
 from django.utils.safestring import SafeString, mark_safe
 
+from hasr.reports.figures.lettering import POINTS_AN_INCH
 from hasr.reports.figures.sheet import Drawing, Sheet
 
 PNG_DPI = 300
-POINTS_AN_INCH = 72
 # Without a date, the same results give the same bytes.
 METADATA: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 

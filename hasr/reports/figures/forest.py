@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from engine.evaluation.arrays import Floats
+from hasr.reports.figures.lettering import short_label
 from hasr.reports.figures.plot import Plot, Scale
-from hasr.reports.figures.sheet import MARGIN, WIDTH, Link, Sheet, names_width, short_label
+from hasr.reports.figures.sheet import MARGIN, WIDTH, Link, Sheet, names_width
 from hasr.reports.figures.style import BLUE, INK, MUTED, RED, SMALL_TYPE, TEAL, WASH, Fill, Stroke
 from hasr.reports.tables import Measure, Name, Points, Rate, Row
 

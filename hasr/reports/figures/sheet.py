@@ -4,29 +4,24 @@ Matplotlib's own layout, legends and ticks would take several times as long as e
 """
 
 import textwrap
-from bisect import bisect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
-from matplotlib.text import Text
-from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, ScaledTranslation, Transform
 from numpy.typing import ArrayLike
 
+from hasr.reports.figures.lettering import Line, printable, short, text_width
 from hasr.reports.figures.style import INK, MUTED, SMALL_TYPE, TYPE_SIZE, Fill, Stroke
 from hasr.reports.tables import Name
 
 WIDTH, MARGIN = 8.5, 0.12
-LONGEST_NAME = 2.4
 
 
 @dataclass(frozen=True)
@@ -50,12 +45,12 @@ class Sheet:
 
     def text(self, x: float, y: float, text: str, size: float = TYPE_SIZE, **style: Any) -> None:
         """`y` is the middle of the line."""
-        style = {"va": "center_baseline", "rotation_mode": "anchor", **style}
-        self._add(Text(x, y, _printable(text), size=size, **style), 3)
+        if text:
+            self._add(Line(x, y, printable(text), size=size, rotation_mode="anchor", **style), 3)
 
-    def name(self, right: float, y: float, name: Name, *, bold: bool = False) -> None:
+    def name(self, right: float, y: float, name: Name) -> None:
         """A row's label. A long name is shortened; its marks, beneath it, never are."""
-        self.text(right, y - 0.06 * bool(name.marks), short(name.text), ha="right", weight=400 + 300 * bold)
+        self.text(right, y - 0.06 * bool(name.marks), short(name.text), ha="right")
         if name.marks:
             self.text(
                 right, y + 0.075, ", ".join(name.marks), SMALL_TYPE, ha="right", color=MUTED, style="italic"
@@ -131,35 +126,8 @@ class Sheet:
 Drawing = Callable[[Sheet], None]
 
 
-@lru_cache(1024)
-def short(text: str, inches: float = LONGEST_NAME) -> str:
-    """Cut in the middle, since names often differ only at one end."""
-
-    def cut(kept: int) -> str:
-        return text if kept >= len(text) else f"{text[: kept // 2]}…{text[len(text) - (kept + 1) // 2 :]}"
-
-    most = min(len(text), round(40 * inches))
-    if text_width(cut(most)) <= inches:
-        return cut(most)
-    return cut(bisect(range(1, most), inches, key=lambda kept: text_width(cut(kept))))
-
-
-def short_label(name: Name, inches: float = LONGEST_NAME) -> str:
-    return str(Name(short(name.text, inches), name.marks))
-
-
-@lru_cache(4096)
-def text_width(text: str, size: float = TYPE_SIZE) -> float:
-    font = FontProperties(size=size)
-    return text_to_path.get_text_width_height_descent(_printable(text), font, ismath=False)[0] / 72
-
-
-def _printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in text)
-
-
 def names_width(names: Sequence[Name]) -> float:
-    """Where a column of names ends, with room for bold type."""
-    widths = [1.08 * text_width(short(name.text)) for name in names]
+    """Where a column of names ends, with a little room for a reader's other font."""
+    widths = [1.05 * text_width(short(name.text)) for name in names]
     widths += [text_width(", ".join(marks), SMALL_TYPE) for marks in {name.marks for name in names}]
     return MARGIN + max([0.5, *widths])

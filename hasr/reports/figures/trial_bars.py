@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.evaluation.arrays import Floats, ratio
+from hasr.reports.figures.lettering import short, text_width
 from hasr.reports.figures.plot import Plot, Scale
-from hasr.reports.figures.sheet import MARGIN, WIDTH, Sheet, names_width, short, text_width
+from hasr.reports.figures.sheet import MARGIN, WIDTH, Sheet, names_width
 from hasr.reports.figures.style import MUTED, SMALL_TYPE, Fill
 from hasr.reports.tables import Name
 

@@ -10,8 +10,9 @@ from engine.evaluation.assistance import advice_effect, overlap, referral_curve
 from engine.evaluation.decisions import decide
 from hasr.reports.figures.curves import Trend, draw_scatter, draw_trends
 from hasr.reports.figures.forest import draw_forest
+from hasr.reports.figures.lettering import short_label
 from hasr.reports.figures.plot import Scale
-from hasr.reports.figures.sheet import Sheet, short_label
+from hasr.reports.figures.sheet import Sheet
 from hasr.reports.findings.by_trial import WORDS
 from hasr.reports.findings.choosing import name_of, people_with_machines, subject
 from hasr.reports.findings.comparisons import before_and_after, match, p_text
