@@ -54,11 +54,11 @@ def frame(results: Results) -> dict[str, Any]:
     }
 
 
-def caveats(results: Results) -> list[Caveat]:
+def caveats(results: Results, *, of_machines: bool = True) -> list[Caveat]:
     """Each is said once, with the judges that it concerns."""
     concerned: dict[str, list[str]] = {}
     for judge in results.judges:
-        if judge.caveat:
+        if judge.caveat and (of_machines or judge.kind != Judge.Kind.MACHINE):
             concerned.setdefault(judge.caveat, []).append(judge.name)
     return [Caveat(names, text) for text, names in concerned.items()]
 

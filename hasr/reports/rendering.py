@@ -34,7 +34,7 @@ def render(view: View, finding: Finding, results: Results, format: str) -> bytes
         return b"".join(csv_pieces(finding.table.header(), finding.table.flat_rows()))
     assert finding.draw, view.slug
     # A file leaves the page, and the caveats that frame it, behind.
-    carried = [str(caveat) for caveat in caveats(results)[:MOST_CAVEATS]]
+    carried = [str(caveat) for caveat in caveats(results, of_machines=view.shows_machines)[:MOST_CAVEATS]]
     return figure_file(finding.draw, _footnote([*finding.notes, *carried], results), format)
 
 

@@ -104,8 +104,8 @@ def test_marks_follow_judges_into_every_figure_and_table(researcher_client, judg
             if response.status_code == 200:
                 content, checked = response.getvalue().decode(), checked + 1
                 assert "simulated" in content, (slug, format)
-                assert format == "csv" or "GMM: Calibrated on read speech." in content, slug
-                assert "GMM" not in content.replace("GMM: Calibrated", "") or "chose the trials" in content, (
+                assert format == "csv" or ("GMM" in content) == ("on read speech" in content), slug
+                assert "GMM" not in content or "chose the trials" in content, (
                     slug,
                     format,
                 )

@@ -41,7 +41,7 @@ def who_was_right(results: Results) -> Finding:
                 "Both wrong": Rate(found.both_wrong),
             }
         )
-    first, columns = rows[0], list(rows[0])[3:]
+    first, columns = rows[0], ["Only people right", "Only machine right", "Both wrong"]
     sentence = (
         f"{subject(pairs[0][0], opening=True)} was right where {first['Machine']} was wrong on "
         f"{first['Only people right']} of trials, and the reverse on {first['Only machine right']}."

@@ -27,6 +27,7 @@ class View:
     explanation: str
     compute: Callable[[Results], Finding]
     needs_key: bool = True
+    shows_machines: bool = True
     table_first: bool = False  # its numbers matter as much as its figure, so they are not folded away
 
     def find(self, results: Results) -> Finding:

@@ -137,6 +137,7 @@ _VIEWS = [
         "Accuracy by listening time",
         "Answers are split into four ranges of about equal size.",
         behaviour.listening_time,
+        shows_machines=False,
     ),
     View(
         "agreement",
@@ -144,6 +145,7 @@ _VIEWS = [
         "Agreement within groups",
         "How often two listeners give the same answer, right or wrong. An alpha of 0 is chance.",
         behaviour.within_groups,
+        shows_machines=False,
         needs_key=False,
     ),
     View(
@@ -160,6 +162,7 @@ _VIEWS = [
         "Error against panel size",
         "How much a second, third or tenth listener adds.",
         fusion.panels,
+        shows_machines=False,
     ),
     View(
         "calibration",
