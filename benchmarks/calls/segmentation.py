@@ -78,12 +78,13 @@ def errors(ubm: Mixture, recordings: Sequence[Recording]) -> Iterator[Figure]:
     for name, each in counts.items():
         wrong, spoken = np.array(each).T
         shares = 100 * wrong / spoken
+        over = np.sum(shares > MOST_WRONG)
         yield Figure(
             f"Speech to the wrong speaker, {recordings[0].source}: {name}",
             100 * wrong.sum() / spoken.sum(),
             "%",
             at_most=MOST_WRONG if name.startswith("LLRS") else None,
-            beside=f"median {np.median(shares):.1f}; {np.sum(shares > MOST_WRONG)} of {len(shares)} calls over {MOST_WRONG}",
+            beside=f"median {np.median(shares):.1f}; {over} of {len(shares)} calls over {MOST_WRONG}",
         )
 
 
