@@ -26,13 +26,13 @@ class Caveat:
 
 def frame(results: Results) -> dict[str, Any]:
     filters = results.filters
-    kept = [("condition", f"{name}=={value}") for name, value in listed(filters.conditions)]
-    kept += [("group", f"{name}=={value}") for name, value in listed(filters.groups)]
-    chips = [
-        (f"{name}: {value}", replace(filters, **{field: _without(choices, name, value)}).as_query() or "?")
-        for field, choices in (("conditions", filters.conditions), ("groups", filters.groups))
-        for name, value in listed(choices)
-    ]
+    kept, chips = [], []
+    for name, value in listed(filters.conditions):
+        kept.append(("condition", f"{name}=={value}"))
+        chips.append((name, value, replace(filters, conditions=_without(filters.conditions, name, value))))
+    for name, value in listed(filters.groups):
+        kept.append(("group", f"{name}=={value}"))
+        chips.append((name, value, replace(filters, groups=_without(filters.groups, name, value))))
     costs = astuple(filters.own_cost) if filters.own_cost else ("", "", "")
     return {
         "trial_set": results.trial_set,
@@ -43,7 +43,7 @@ def frame(results: Results) -> dict[str, Any]:
         "conditions": _offered(results.trials.attributes),
         "groups": _offered(results.judge_attributes),
         "kept": kept,
-        "chips": chips,
+        "chips": [(f"{name}: {value}", rest.as_query() or "?") for name, value, rest in chips],
         "judges": _offered_judges(results),
         "breakdowns": [(key, "{2} ({0}s)".format(*key.partition(":"))) for key in breakdown.choices(results)],
         "broken_down_by": breakdown.chosen(results.keyed),
@@ -59,7 +59,7 @@ def caveats(results: Results, *, of_machines: bool = True) -> list[Caveat]:
     concerned: dict[str, list[str]] = {}
     for judge in results.judges:
         if judge.caveat and (of_machines or judge.kind != Judge.Kind.MACHINE):
-            concerned.setdefault(judge.caveat, []).append(judge.name)
+            concerned.setdefault(judge.caveat, []).append(marked(judge.name, marks_of(judge)))
     return [Caveat(names, text) for text, names in concerned.items()]
 
 

@@ -67,8 +67,9 @@ def one_view(request: HttpRequest, results: Results, slug: str) -> HttpResponse:
     page = Paginator(rows, ROWS_A_PAGE).get_page(request.GET["page"])
     part = slice((page.number - 1) * ROWS_A_PAGE, page.number * ROWS_A_PAGE)
     context = {"body": finding_html(view, finding, results, part=part), "page": page}
-    request.GET = request.GET.copy()  # type: ignore[assignment]
-    del request.GET["fragment"]  # the links to other pages keep the rest of the query
+    query = request.GET.copy()
+    del query["fragment"]  # the links to other pages keep the rest
+    request.GET = query  # type: ignore[assignment]
     return render(request, "reports/_whole_view.html", context)
 
 

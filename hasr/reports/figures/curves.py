@@ -75,7 +75,8 @@ def draw_det(sheet: Sheet, curves: Sequence[Det], smallest: float) -> None:
         rates = np.array([curve.false_alarms, curve.misses])
         inside = ((rates >= low) & (rates <= high)).all(axis=0)
         near = np.convolve(inside, [1, 1, 1], "same") > 0
-        plot.curve(*np.where(near, rates, np.nan), replace(stroke, marker=""))
+        false_alarms, misses = np.where(near, rates, np.nan)
+        plot.curve(false_alarms, misses, replace(stroke, marker=""))
         x, y = curve.false_alarm_rate, curve.miss_rate
         plot.segments(
             [x.low, x.value], [y.value, y.low], [x.high, x.value], [y.value, y.high], stroke.colour, 0.6
@@ -198,12 +199,12 @@ def draw_grid(sheet: Sheet, names: Sequence[Name], values: Floats) -> None:
                 sheet.text(
                     left + (column + 0.5) * width, y + height / 2, text, SMALL_TYPE, ha="center", color=colour
                 )
-    row, column = np.tril_indices(len(names), -1)
+    rows, columns = np.tril_indices(len(names), -1)
     colours = np.array(
-        [RULE if np.isnan(value) else to_hex(shades(max(value, 0.0))) for value in values[row, column]]
+        [RULE if np.isnan(value) else to_hex(shades(max(value, 0.0))) for value in values[rows, columns]]
     )
     for colour in np.unique(colours):
-        x, y = left + column[colours == colour] * width, top + row[colours == colour] * height
+        x, y = left + columns[colours == colour] * width, top + rows[colours == colour] * height
         sheet.boxes(x + 0.008, y + 0.008, x + width - 0.008, y + height - 0.008, Fill("", colour))
     sheet.y = top + len(names) * height + 0.1
 

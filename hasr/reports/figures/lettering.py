@@ -4,6 +4,7 @@ import math
 from bisect import bisect
 from functools import lru_cache
 
+import numpy as np
 from matplotlib.backend_bases import RendererBase
 from matplotlib.font_manager import FontProperties
 from matplotlib.text import Text
@@ -25,7 +26,7 @@ class Line(Text):
         text, font, angle = self.get_text(), self.get_fontproperties(), self.get_rotation()
         size, share = font.get_size_in_points(), SHARE_BEFORE_ANCHOR[self.get_horizontalalignment()]
         before = share and share * POINTS_AN_INCH * text_width(text, size, font.get_weight())
-        back, down = (renderer.points_to_pixels(points) for points in (before, HALF_A_CAPITAL * size))
+        back, down = np.asarray(renderer.points_to_pixels(np.array([before, HALF_A_CAPITAL * size])))
         cosine, sine = math.cos(math.radians(angle)), math.sin(math.radians(angle))
         x, y = self.get_transform().transform(self.get_position())
         x, y = x - back * cosine + down * sine, y - back * sine - down * cosine

@@ -34,7 +34,7 @@ class Link:
 class Sheet:
     def __init__(self) -> None:
         self.figure = Figure((WIDTH, 1))
-        from_top_left = ScaledTranslation(0, 1, self.figure.transFigure)
+        from_top_left = ScaledTranslation(0, 1, self.figure.transFigure)  # type: ignore[arg-type]
         self.inches: Transform = Affine2D().scale(1, -1) + self.figure.dpi_scale_trans + from_top_left
         self.y = MARGIN  # where the next thing goes
         self.links: list[Link] = []
@@ -88,7 +88,12 @@ class Sheet:
 
     def curve(self, x: ArrayLike, y: ArrayLike, stroke: Stroke, **style: Any) -> None:
         face = "white" if stroke.hollow else stroke.colour
-        look = {"color": stroke.colour, "linestyle": stroke.dashes, "marker": stroke.marker, "mfc": face}
+        look: dict[str, Any] = {
+            "color": stroke.colour,
+            "linestyle": stroke.dashes,
+            "marker": stroke.marker,
+            "mfc": face,
+        }
         self._add(Line2D(np.atleast_1d(x), np.atleast_1d(y), **(look | {"mew": 0.9} | style)), 2)
 
     def heading(self, text: str, left: float = MARGIN) -> None:

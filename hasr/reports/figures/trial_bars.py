@@ -9,7 +9,7 @@ from engine.evaluation.arrays import Floats, ratio
 from hasr.reports.figures.lettering import short, text_width
 from hasr.reports.figures.plot import Plot, Scale
 from hasr.reports.figures.sheet import MARGIN, WIDTH, Sheet, names_width
-from hasr.reports.figures.style import MUTED, SMALL_TYPE, Fill
+from hasr.reports.figures.style import CORRECT, MUTED, SMALL_TYPE, Fill
 from hasr.reports.tables import Name
 
 MOST_BARS = 400  # beyond this, neighbouring trials share a bar
@@ -34,9 +34,8 @@ def draw_trial_bars(sheet: Sheet, rows: Sequence[TrialBars], direction: str) -> 
         for place, fill in enumerate(row.fills)
         if not fill.hatch or row.counts[place].any() or any(counts[place].any() for _, counts in row.strips)
     ]
-    sheet.legend(
-        sorted(dict.fromkeys(used), key=lambda fill: (bool(fill.hatch), fill.name != "Correct")), left
-    )
+    ordered = sorted(dict.fromkeys(used), key=lambda fill: (bool(fill.hatch), fill != CORRECT))
+    sheet.legend(ordered, left)
     most = max(row.counts.shape[1] for row in rows)
     answers = np.unique(np.concatenate([row.counts.sum(axis=0) for row in rows]))
     each = answers[0] if len(answers) == 1 and most <= MOST_BARS else None

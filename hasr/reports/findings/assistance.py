@@ -109,7 +109,8 @@ def advice(results: Results) -> Finding:
 
 
 def referral(results: Results) -> Finding:
-    trends, rows = [], []
+    trends = []
+    rows: list[Row] = []
     for people, machine in people_with_machines(results):
         shared = people.shared_with(machine)
         scores, errors = machine.mean_scores(shared), people.matrix(people.errors, shared)
@@ -122,7 +123,7 @@ def referral(results: Results) -> Finding:
         name = Name(f"{machine.name} to {people.name}", tuple(dict.fromkeys(machine.marks + people.marks)))
         baseline = ("Referred at random", found.at_random)
         trends.append(Trend(name, found.referred, [("Least sure referred first", found.error)], baseline))
-        names = {
+        names: Row = {
             "Machine": name_of(results, machine),
             "People": name_of(results, people),
             "Trials": found.trials,

@@ -25,10 +25,10 @@ MOST_IN_GRID = 16
 
 
 def confidence(results: Results) -> Finding:
-    parties = [p for p in without_panels(results) if not np.isnan(p.errors + p.answers.score).all()]
-    if not parties:
+    rated = [p for p in without_panels(results) if not np.isnan(p.errors + p.answers.score).all()]
+    if not rated:
         raise NothingToShow("This needs decisions that come with a confidence or a score.")
-    parties, notes = first_few(parties, MOST_PANELS)
+    parties, notes = first_few(rated, MOST_PANELS)
     return _accuracy([_by_confidence(results, party) for party in parties], "least sure", "most sure", notes)
 
 

@@ -84,6 +84,6 @@ def listeners(results: Results) -> Finding:
     entries = [(group.pool.name, entry) for group in groups for entry in group.entries]
     table = Table(
         len(entries),
-        lambda part: [{"Judge": entry.name, "Group": name} | entry.row() for name, entry in entries[part]],
+        lambda part: [{"Judge": entry.name, "Group": name, **entry.row()} for name, entry in entries[part]],
     )
     return Finding(sentence, table, draw, notes)

@@ -62,7 +62,7 @@ class Tally:
         machines = sum((counts[0] for counts in self.machine_counts), np.zeros(len(first)))
         share = np.nan_to_num(ratio(first, first + self.counts[1]), nan=-1)
         order = np.lexsort((-margin, machines, share))
-        return order[sum(self.machine_counts, self.counts).any(axis=0)[order]]
+        return order[sum(self.machine_counts, self.counts).sum(axis=0)[order] > 0]
 
     @cached_property
     def note(self) -> str:

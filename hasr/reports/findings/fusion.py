@@ -38,7 +38,9 @@ def panels(results: Results) -> Finding:
         if len(found.sizes) > 1:
             name = name_of(results, pool)
             trends.append(
-                Trend(name, found.sizes * 1.0, [("By vote", found.vote), ("By mean score", found.mean)])
+                Trend(
+                    name, found.sizes.astype(float), [("By vote", found.vote), ("By mean score", found.mean)]
+                )
             )
             rows += [
                 {
@@ -100,7 +102,7 @@ def calibration(results: Results) -> Finding:
         for how, llrs in maps.items():
             found = score_intervals(llrs, party.is_same, party.clusters, {})
             scored = int(np.sum(~np.isnan(llrs)))
-            measures = {"Cllr": Measure(found.cllr), "Best single map, in hindsight": Number(floor)}
+            measures: Row = {"Cllr": Measure(found.cllr), "Best single map, in hindsight": Number(floor)}
             rows.append({"Judge": name_of(results, party), "Calibration": how, "Scores": scored, **measures})
     if not rows:
         raise NothingToShow(" ".join(notes) or "This needs scores, and these judges gave none.")

@@ -192,7 +192,7 @@ def _if_llr(party: Party, interval: Interval) -> Measure:
 
 def _misleading(llrs: Floats, is_same: Flags) -> str:
     scored = ~np.isnan(llrs)
-    return f"{percent(np.mean(np.where(is_same, llrs < 0, llrs > 0)[scored]))} of answers"
+    return f"{percent(float(np.where(is_same, llrs < 0, llrs > 0)[scored].mean()))} of answers"
 
 
 def _described(name: str, cost: Cost) -> str:

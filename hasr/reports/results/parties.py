@@ -92,7 +92,7 @@ class Party:
 
     def by_trial(self, values: Floats) -> Floats:
         """The sum of one value for each answer, on each of `trials`."""
-        return np.bincount(self.answers.trial, values, len(self.trials))
+        return np.asarray(np.bincount(self.answers.trial, values, len(self.trials)), float)
 
     def mean_scores(self, trials: Codes) -> Floats:
         return panel_mean(self.matrix(self.answers.score, trials))[1]

@@ -46,10 +46,9 @@ class Trials:
         return len(self.pk)
 
     def __getitem__(self, chosen: Flags | Codes) -> "Trials":
-        columns = (self.pk, self.position, self.answer, self.enrol_speaker, self.test_speaker)
-        pk, position, answer, enrol, test = (np.asarray(column)[chosen] for column in columns)
         attributes = {name: attribute[chosen] for name, attribute in self.attributes.items()}
-        return Trials(pk, position, answer, enrol, test, attributes)
+        speakers = self.enrol_speaker[chosen], self.test_speaker[chosen]
+        return Trials(self.pk[chosen], self.position[chosen], self.answer[chosen], *speakers, attributes)
 
     @cached_property
     def is_same(self) -> Flags:
