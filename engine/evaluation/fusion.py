@@ -19,9 +19,12 @@ SHRINKAGE = 4.0
 
 def speaker_folds(clusters: Clusters, folds: int = FOLDS, seed: int = 0) -> Iterator[tuple[Flags, Flags]]:
     """Masks of the trials to fit on and to score, which share no speaker. Each trial is scored once."""
-    speakers = clusters.speakers
-    fold = np.random.default_rng(seed).permutation(speakers.max(initial=0) + 1) % folds
-    low, high = np.sort(fold[speakers], axis=0)
+    (first, second), random = clusters.speakers, np.random.default_rng(seed)
+    count = clusters.speakers.max(initial=1) + 1
+    fold = random.permutation(count) % folds
+    # A same-speaker trial leaves out someone else too, or which map scores it would give its class away.
+    second = np.where(first == second, (first + random.integers(1, count, len(first))) % count, second)
+    low, high = np.sort(fold[[first, second]], axis=0)
     for one, other in (divmod(code, folds) for code in np.unique(low * folds + high)):
         touched = (low == one) | (low == other) | (high == one) | (high == other)
         yield ~touched, (low == one) & (high == other)

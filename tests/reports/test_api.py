@@ -1,5 +1,6 @@
 import io
 import re
+from threading import Semaphore
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from django.test import Client
 from django.urls import reverse
 
 from hasr.accounts.models import Change
+from hasr.reports import opening
 from hasr.reports.findings.registry import VIEWS
 from hasr.reports.models import Entry, Token
 from hasr.trials.building import create_subset
@@ -92,6 +94,14 @@ def test_a_bad_request_names_its_cause(judged, reader, rest, cause):
     response = reader.get(f"/api/sets/{judged.pk}/{rest}")
     assert response.status_code == 422
     assert cause in response.json()["detail"]
+
+
+def test_a_busy_server_tells_scripts_to_come_back(db, reader, enter, monkeypatch):
+    blind = enter(make_trial_set(2))
+    monkeypatch.setattr(opening, "_places", Semaphore(0))
+    busy = reader.get("/api/sets")
+    assert (busy.status_code, busy["Retry-After"], "busy" in busy.json()["detail"]) == (503, "1", True)
+    assert send(blind, 1, SAME).status_code == 200
 
 
 def test_each_route_takes_only_its_own_kind_of_token(db, reader, enter, admin_client):

@@ -1,12 +1,13 @@
 """What a results token can read. Each route takes the filters of the report pages."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import wraps
 from typing import Any, Literal
 
 import numpy as np
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
@@ -16,15 +17,32 @@ from hasr.reports.api import records
 from hasr.reports.api.tokens import ResultsToken, token_of
 from hasr.reports.findings.registry import VIEWS
 from hasr.reports.judgements import judgement_header, judgement_rows
+from hasr.reports.opening import leaving_room
 from hasr.reports.protocol.material import load_material
 from hasr.reports.protocol.report import Protocol, describe_protocol
 from hasr.reports.results.filters import Filters
 from hasr.reports.results.loading import Results, load_results
 from hasr.trials.models import Exposure, TrialSet
 
-router = Router(auth=ResultsToken(), tags=["Results"])
-
 MOST_ROWS = 10_000
+
+
+def _in_turn(route: Callable[..., Any]) -> Callable[..., Any]:
+    """Scripts share the report pages' threads, and get their refusal as JSON."""
+
+    @wraps(route)
+    def admitted(request: HttpRequest, **values: Any) -> Any:
+        reply = leaving_room(route)(request, **values)
+        if not isinstance(reply, HttpResponse):
+            return reply
+        detail = {"detail": "The server is busy with other reports. Try again."}
+        return JsonResponse(detail, status=reply.status_code, headers={"Retry-After": reply["Retry-After"]})
+
+    return admitted
+
+
+router = Router(auth=ResultsToken(), tags=["Results"])
+router.add_decorator(_in_turn)
 
 
 class Scope(Schema):
@@ -33,6 +51,7 @@ class Scope(Schema):
     subset: int | None = Field(None, description="Only the trials of this nested set")
     condition: list[str] = Field([], description="Only trials with this attribute, as sex==f")
     group: list[str] = Field([], description="Only judges with this attribute, as group==Experts")
+    excluded: Literal["hidden", "shown"] = Field("hidden", description="Whether excluded judges count")
     threshold: Literal["own", "equal"] = Field("own", description="“equal” puts machines at equal counts")
 
 

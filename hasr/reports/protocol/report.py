@@ -36,6 +36,10 @@ class Protocol:
         return [item for item in self.items if item.missing]
 
     @property
+    def unknown(self) -> list[Check]:
+        return [check for check in self.checks if check.outcome == "unknown"]
+
+    @property
     def failed(self) -> list[Check]:
         return [check for check in self.checks if check.outcome == "failed"]
 

@@ -12,7 +12,7 @@ NO_ATTEMPTS = Found(["The key marks no different-speaker trial."])
 UNLABELLED = (
     "Some recordings have no speaker label: each counts as a speaker, unless the key links it to another."
 )
-COHORT_HEADINGS = ("Training data", "Normalisation")
+COHORT_HEADINGS = {"Training data": "Its background", "Normalisation": "Its cohort, drawn from that"}
 
 
 def population_size(material: Material) -> Found:
@@ -33,11 +33,11 @@ def pseudo_impostors(material: Material) -> Found:
         return Found(["No machine has scored these trials, so there are none."], True)
     sentences = []
     for judge, run in material.machines:
-        described = (
-            [text for heading, text in run.model.description if heading in COHORT_HEADINGS] if run else []
-        )
-        origin = ["any cohort is drawn from its background."] if run else []
-        sentences.append(" ".join([f"{judge}:", *origin, *described, strangers(material, run)[1]]))
+        sentences.append(f"{judge}: {strangers(material, run)[1]}")
+        described = dict(run.model.description) if run else {}
+        sentences += [
+            f"{title}: {described[name]}" for name, title in COHORT_HEADINGS.items() if name in described
+        ]
     # A model does not know its speakers' ages or accents, so the experimenter is always asked.
     return Found(sentences)
 

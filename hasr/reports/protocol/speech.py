@@ -96,6 +96,8 @@ def _span(groups: Sequence[Sequence[Take]], noun: str) -> Found:
         return Found([f"Dates are missing for {counted(undated, noun)} with several sessions."])
     if not days:
         return Found()
+    if not any(days):
+        return Found([f"None: each {noun} has one session, or all on one day."], True)
     return Found([f"{fmean(days):,.1f} days on average, and at most {max(days):,}."], True)
 
 

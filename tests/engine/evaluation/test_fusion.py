@@ -9,7 +9,7 @@ from engine.evaluation.arrays import as_matrix, encode
 from engine.evaluation.calibration import fit_logistic
 from engine.evaluation.clusters import Clusters, link_speakers
 from engine.evaluation.fusion import calibrate_listeners, fuse, speaker_folds
-from engine.evaluation.metrics import cllr
+from engine.evaluation.metrics import cllr, min_cllr
 from tests.shared import SHARED, needs_shared
 
 
@@ -60,6 +60,15 @@ def test_fusion_beats_its_parts_and_never_sees_the_speakers_own_key():
     for method in fuse, calibrate_listeners:
         honest, flipped = method(scores, is_same, clusters), method(scores, is_same ^ own, clusters)
         np.testing.assert_allclose(honest[..., own], flipped[..., own], atol=1e-8)
+
+
+def test_holding_out_does_not_make_useless_ratings_look_useful():
+    random = np.random.default_rng(3)
+    is_same, clusters = trial_list(random, 3000, 100)
+    ratings = random.integers(0, 4, len(is_same)).astype(float)
+    assert min_cllr(fuse(ratings, is_same, clusters), is_same) > 0.99
+    shares = [is_same[held_out].mean() for _, held_out in speaker_folds(clusters)]
+    assert 0.1 < min(shares) < max(shares) < 0.6
 
 
 def test_too_few_speakers_give_no_llr():
