@@ -39,6 +39,7 @@ function show(next, { autoplay = false } = {}) {
     scrollTo(0, 0);
   }
   showWords();
+  if (!isNewPair) byId("news").scrollIntoView({ block: "nearest" });
   showNeeded();
   notesUnsaved = false;
   if (kept.notesUnsaved) notesChanged();
@@ -100,7 +101,7 @@ async function send() {
   keepDraft();
   if (!reply) return location.reload();
   if (reply.error) return say("status", reply.error);
-  say("status", reply.accepted ? "" : "That answer was already in, and is saved. This is what comes next.");
+  say("status", reply.accepted ? "" : "That pair already has an answer, which is saved. This is what comes next.");
   advance(reply.trial, { autoplay: byId("autoplay").checked });
   byId("heading").focus({ preventScroll: true });
 }
