@@ -137,6 +137,13 @@ def test_advice_that_fixed_and_spoiled_answers(judged):
     assert columns(find(judged, "trials"), "Errors", "Correct")[0] == (3, 0)  # Ann is counted once
 
 
+def test_a_team_counts_on_a_trial_only_if_its_members_do_not(judged):
+    judged.judges.filter(name="Ann").update(attributes={"site": "York"})
+    for site in ("York", "Kiel"):
+        make_judge(judged, [-1] * 6, kind="team", name=site, attributes={"site": site})
+    assert columns(find(judged, "trials"), "Errors", "Correct", "Counted")[0] == (4, 0, "Crowd, Ann and Kiel")
+
+
 def test_fusion_gains_from_independent_judges_and_not_from_noise(db):
     simulated = SimulatedSet(300)
     one, two = (str(simulated.add_machine(name, 2).pk) for name in ("one", "two"))

@@ -17,6 +17,7 @@ from hasr.reports.results.parties import (
     marked,
 )
 from hasr.reports.tables import Name
+from hasr.trials.models import Judge
 
 MOST_PAIRS = 6
 MOST_WITH_PANELS = 8
@@ -62,7 +63,15 @@ def voters(results: Results) -> list[Party]:
     if not results.filters.shown:
         people = [party for party in people if advice_of(party.members[0]) != AFTER_ADVICE] or people
         people = [party for party in people if not party.marks] or people
+        alone = {_site(judge) for party in people if party.kind != Judge.Kind.TEAM for judge in party.members}
+        people = [p for p in people if p.kind != Judge.Kind.TEAM or _site(p.members[0]) not in alone - {None}]
     return people or results.shown
+
+
+def _site(judge: Judge) -> tuple[str, str] | None:
+    """What a team shares with its members."""
+    site = judge.attributes.get("site")
+    return (judge.attributes.get("study", ""), site) if site else None
 
 
 def people_with_machines(results: Results) -> list[tuple[Party, Party]]:
