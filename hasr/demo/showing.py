@@ -14,6 +14,7 @@ from hasr.demo.folder import links_file
 from hasr.demo.panel import simulate_panel
 from hasr.demo.sets import selected_set, synthetic_set
 from hasr.demo.waiting import wait_for
+from hasr.listening.studies import open_study
 from hasr.machines.running import start_run
 from hasr.machines.shelf import starter
 from hasr.serving import migrate, serve
@@ -44,6 +45,7 @@ def fill(speech_table: Path | None, progress: Progress) -> dict[str, str]:
     trial_set = selected_set(speech_table, making) if speech_table else synthetic_set(making)
     runs = [start_run(trial_set, starter(name)) for name in STARTERS]
     simulate_panel(trial_set)
+    group = open_study(trial_set.subsets.first() or trial_set, name="Demo study")
     for done, run in enumerate(runs):
         wait_for(run.job, stage(stage(progress, 0.6, 1), done / len(runs), (done + 1) / len(runs)))
-    return {"Dashboard": f"/reports/{trial_set.pk}/"}
+    return {"Listen": group.join_path, "Dashboard": f"/reports/{trial_set.pk}/"}

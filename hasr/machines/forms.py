@@ -79,9 +79,9 @@ class TrainingForm(BackgroundForm):
         return {name: value for name, value in given.items() if value != SYSTEMS[self.system].settings[name]}
 
     def clean(self) -> None:
-        if "set_network" in self.fields and not self.errors:
-            if bool(self.cleaned_data["set_network"]) == bool(self.cleaned_data["network_file"]):
-                self.add_error("set_network", "Either name a network or upload one.")
+        named, uploaded = (bool(self.cleaned_data.get(name)) for name in ("set_network", "network_file"))
+        if "set_network" in self.fields and named == uploaded:
+            self.add_error("set_network", "Either name a network or upload one.")
         if not self.errors:
             try:
                 recipe_for(self.system, self.overrides())

@@ -25,7 +25,9 @@ FLAGS_LISTED = 50
 
 def systems(request: HttpRequest) -> HttpResponse:
     untrained = TrainedModel.objects.filter(content_hash="").select_related("job").order_by("-pk")
-    runs = Run.objects.select_related("model", "trial_set", "job").order_by("-pk")
+    runs = (
+        Run.objects.filter(trial_set__ready=True).select_related("model", "trial_set", "job").order_by("-pk")
+    )
     runs = runs.defer("description", "shared_trials", "model__training_speakers", "job__problems")
     context = {
         "models": [*usable_models(), *untrained],

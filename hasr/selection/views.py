@@ -19,7 +19,12 @@ from hasr.selection.ranking import start_selection
 from hasr.selection.screening import SIDES, screen
 from hasr.trials.models import Exposure
 
-SELECTIONS = Selection.objects.select_related("collection", "job", "trial_set").defer("packed_shortlist")
+SELECTIONS = (
+    Selection.objects.filter(collection__ready=True)
+    .exclude(trial_set__ready=False)
+    .select_related("collection", "job", "trial_set")
+    .defer("packed_shortlist")
+)
 CANDIDATES = Candidate.objects.select_related(*SIDES)
 
 

@@ -148,3 +148,18 @@ def test_excerpts_and_unlabelled_recordings_are_left_out_and_counted(corpus, run
     run_jobs()
     left_out = dict(Selection.objects.get().findings)["Left out"]
     assert left_out == "1 without a speaker; 1 that are excerpts of longer ones"
+
+
+def test_a_screener_hears_a_side_and_trims_it_where_the_player_stands(
+    live_server, new_page, admin_user, selection
+):
+    page = new_page(admin_user)
+    page.goto(live_server.url + selection.get_absolute_url())
+    page.get_by_role("link", name="Screen by ear").click()
+    page.get_by_text("Trim a clue away").first.click()
+    player = page.locator("audio").first
+    player.evaluate("async audio => { await audio.play(); audio.pause(); audio.currentTime = 2.5 }")
+    page.get_by_role("button", name="Start here").first.click()
+    page.get_by_role("button", name="Keep").click()
+    page.get_by_text("1 of all 6 kept").wait_for()
+    assert selection.candidates.get(state="kept").trims == {"enrol": [2.5, 5]}
