@@ -8,9 +8,6 @@ from django.db.models import QuerySet
 
 from engine.systems.cache import key_of, replacing
 from engine.systems.evidence import Evidence, Stretch
-from hasr.jobs.attempt import Attempt
-from hasr.jobs.models import Job
-from hasr.jobs.queue import enqueue
 from hasr.machines.models import Run
 from hasr.machines.running import model_of
 from hasr.trials.models import Judge, Trial, TrialSet
@@ -33,19 +30,6 @@ def advice(judge: Judge, trial: Trial) -> Evidence:
     run = Run.objects.select_related("model").filter(judge=judge).first()
     enrol, test = _stretches(run, trial) if run else ([], [])
     return Evidence(judgement.score, "", enrol, test)
-
-
-def prepare_advice(judge: Judge, trial_set: TrialSet) -> Job:
-    """Work out the advice on every trial ahead, so that no listener waits for it."""
-    arguments = {"judge_id": judge.pk, "trial_set_id": trial_set.pk}
-    return enqueue(work_ahead, arguments, title=f"Prepare the advice of {judge}", lane="long")
-
-
-def work_ahead(attempt: Attempt, judge_id: int, trial_set_id: int) -> None:
-    judge, trial_set = Judge.objects.get(pk=judge_id), TrialSet.objects.get(pk=trial_set_id)
-    for done, trial in enumerate(trial_set.trials().iterator()):
-        attempt.progress(done / trial_set.size, f"Trial {done + 1:,} of {trial_set.size:,}")
-        advice(judge, trial)
 
 
 def _stretches(run: Run, trial: Trial) -> tuple[Stretches, Stretches]:

@@ -37,7 +37,6 @@ class SelectionForm(forms.Form):
         choices=SIZES,
         initial="15 in 150",
         widget=forms.RadioSelect,
-        help_text="An exhaustive set ignores this.",
     )
     same = count_field("Same-speaker trials", help_text="Empty for all there are.")
     different = count_field("Different-speaker trials", help_text="Empty for all there are.")

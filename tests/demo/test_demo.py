@@ -37,7 +37,7 @@ def test_the_demo_serves_twice_and_leaves_the_real_installation_alone(tmp_path):
     real_database = tmp_path / "real.sqlite3"
     site = Site(tmp_path / "real", {"DATABASE_URL": f"sqlite:///{real_database}"}, with_admin=False)
     with running_demo(site) as first:
-        assert urlopen(re.search(r"Listen +(\S+)", first)[1]).status == 200
+        assert urlopen(re.search(r"http\S+/listen/\S+", first)[0]).status == 200
         again = subprocess.run(
             [sys.executable, "-m", "hasr", "demo", "--fresh"], env=site.environment, capture_output=True
         )
@@ -62,7 +62,7 @@ def test_with_speech_it_selects_a_nested_set_and_claims_no_screening(db, tmp_pat
     for module in (sets, showing):
         monkeypatch.setattr(module, "wait_for", lambda *_: run_jobs())
     showing.fill(table, lambda *_: None)
-    heard = Study.objects.get().trial_set
+    heard = Study.objects.first().trial_set
     assert (heard.size, heard.root.size) == (2, 4)
     sources = {(trial.enrol_recordings()[0].source, trial.test.source) for trial in heard.root.trials()}
     assert sources == {("mic", "phone")}

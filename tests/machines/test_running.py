@@ -143,8 +143,7 @@ def test_advice_is_the_recorded_score_with_its_stretches_and_is_cached(
     run = start_run(trial_set, model)
     run_jobs()
     scores, trial = scores_of(run), trial_set.trials()[1]
-    advice.prepare_advice(run.judge, trial_set)
-    run_jobs()
+    advice.advice(run.judge, trial)
     monkeypatch.setattr(advice, "model_of", None)
     found = advice.advice(run.judge, trial)
     assert found.llr == scores[1]
