@@ -49,8 +49,7 @@ def million(site: Site, folder: Path) -> Iterator[Figure]:
         elapsed, usage, complaint = _run_import(site, *arguments)
         if complaint:
             raise RuntimeError(complaint)
-        cpu = f"{usage.ru_utime + usage.ru_stime:.1f} s of CPU"
-        yield Figure(f"Import a million {what}", elapsed, "s", at_most=seconds, beside=cpu)
+        yield Figure(f"Import a million {what}", elapsed, "s", at_most=seconds, beside=_cpu(usage))
         yield Figure("  peak memory", usage.ru_maxrss / 1024, "MB", at_most=megabytes)
     urls = ["/sets/", "/sets/1/", "/sets/1/trials/?page=20000", "/sets/1/trials/?trial=999999"]
     urls += ["/sets/1/delete/", "/collections/", "/collections/1/?q=speaker1", "/collections/1/delete/"]
@@ -75,8 +74,12 @@ def refusals(site: Site, folder: Path) -> Iterator[Figure]:
         elapsed, usage, complaint = _run_import(site, "collection" if path.is_dir() else "set", path)
         if "over the limit" not in complaint:
             raise RuntimeError(f"{path.name} was not refused for its size: {complaint}")
-        yield Figure(f"Refuse {path.name}, whole command", elapsed, "s", at_most=5)
+        yield Figure(f"Refuse {path.name}, whole command", elapsed, "s", at_most=5, beside=_cpu(usage))
         yield Figure("  peak memory", usage.ru_maxrss / 1024, "MB", at_most=1000)
+
+
+def _cpu(usage: resource.struct_rusage) -> str:
+    return f"{usage.ru_utime + usage.ru_stime:.1f} s of CPU"
 
 
 def _write_million(folder: Path) -> None:

@@ -50,7 +50,10 @@ def read_sheets(path: Path, file: str, glance: bool = False) -> list[Sheet]:
 
 def read_lines(path: Path, file: str) -> Iterator[tuple[int, str]]:
     """The numbered lines that hold anything, for files that are lists and not tables."""
-    for number, line in enumerate(_lines(_as_utf8(_read_bytes(path, file), file)), 1):
+    text = _as_utf8(_read_bytes(path, file), file)
+    if not text.strip():
+        raise InputError("is empty", file)
+    for number, line in enumerate(_lines(text), 1):
         if line.strip():
             yield number, line.strip()
 

@@ -92,7 +92,7 @@ def read_table(path: Path, aliases: Aliases, *, file: str = "", glance: bool = F
     if opening is None or not opening.merit[-1]:
         raise InputError("is empty, or is not a table", file)
     body = islice(opening.sheet.rows(), opening.skipped, _HEAD_ROWS if glance else None)
-    columns, rows = _read_columns(body, opening.skipped, file)
+    columns, rows = _read_columns(_not_too_wide(body, file), opening.skipped, file)
     numbered = {f"column {place}": cells for place, cells in enumerate(columns, 1)}
     table = Table(file, opening.sheet.description, numbered, rows, headed=False)
     return table.with_header() if opening.headed else table
@@ -149,6 +149,13 @@ def _is_aside(row: list[str], width: int) -> bool:
     return len(row) < min(2, width) or row[0].startswith("#")
 
 
+def _not_too_wide(rows: Iterator[list[str]], file: str) -> Iterator[list[str]]:
+    for row in rows:
+        if len(row) > limits.TABLE_COLUMNS:
+            raise InputError(f"is over the limit of {limits.TABLE_COLUMNS:,} columns", file)
+        yield row
+
+
 def _read_columns(
     rows: Iterator[list[str]], skipped: int, file: str
 ) -> tuple[list[list[str]], NDArray[np.int64]]:
@@ -161,13 +168,10 @@ def _read_columns(
         numbers.append(np.array(filled, np.int64) + seen + 1)
         seen += len(block)
         width = max(len(columns), *map(len, block))
-        if (
-            seen > limits.TABLE_ROWS + 100
-            or width > limits.TABLE_COLUMNS
-            or seen * width > limits.TABLE_CELLS
-        ):
-            sizes = f"{limits.TABLE_ROWS:,} rows, {limits.TABLE_COLUMNS:,} columns or {limits.TABLE_CELLS:,}"
-            raise InputError(f"is over the limit of {sizes} cells", file)
+        if seen > limits.TABLE_ROWS + 100 or seen * width > limits.TABLE_CELLS:
+            raise InputError(
+                f"is over the limit of {limits.TABLE_ROWS:,} rows or {limits.TABLE_CELLS:,} cells", file
+            )
         columns += [[""] * kept for _ in range(width - len(columns))]
         across = zip_longest(*[block[i] for i in filled], fillvalue="")
         for column, cells in zip_longest(columns, across, fillvalue=("",) * len(filled)):
