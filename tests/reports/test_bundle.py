@@ -90,10 +90,15 @@ def test_nothing_in_it_names_a_listener(judged, fetch):
 
 
 def test_the_page_stands_alone_and_says_what_limits_it(judged, fetch):
+    judged.judges.filter(kind="listener").update(provenance={"Order": "Shuffled", "Study seed": "4711"})
     archive = fetch(judged)
+    assert "4711" in json.loads(archive.read("manifest.json"))["seeds"].values()
+    assert "Shuffled" in archive.read("systems/1-listeners-crowd.txt").decode()
     page = archive.read("report.html").decode()
     assert re.findall(r'(?:href|src)="(?!#|data:)[^"]*', page) == []
-    assert all(part in page for part in ("<svg", "Calibrated on read speech.", "50 LFCC", "still missing"))
+    assert all(
+        part in page for part in ("<svg", "Calibrated on read speech.", "50 LFCC", "2 could not be made")
+    )
     assert {f"figures/scores.{kind}" for kind in ("svg", "pdf", "png", "csv")} < set(archive.namelist())
 
 

@@ -14,7 +14,7 @@ from hasr.trials.models import Judge
 
 @dataclass(frozen=True)
 class Measured:
-    """A judge, a group's listeners pooled, a panel or a fusion. `marks` are what a reader must be told."""
+    """A judge, a group's listeners pooled, a panel or a fusion. “marks” are what a reader must be told."""
 
     key: str
     name: str
@@ -28,7 +28,7 @@ class Measured:
 
 @dataclass(frozen=True)
 class JudgeRecord:
-    """A judge with a reason in `excluded_because` is left out of every result."""
+    """A judge with a reason in “excluded_because” is left out of every result."""
 
     id: int
     name: str
@@ -43,7 +43,7 @@ class JudgeRecord:
 
 @dataclass(frozen=True)
 class TrialRecord:
-    """`answer` is "same", "different", or null where the key does not score the trial."""
+    """“answer” is "same", "different", or null where the key does not score the trial."""
 
     trial: str
     enrol: str

@@ -132,7 +132,7 @@ def overview(request: HttpRequest, id: int, scope: Query[Scope]) -> dict[str, ob
 
 @router.get("/sets/{int:id}/measures", response=list[records.Measured], summary="Every measure")
 def measures(request: HttpRequest, id: int, analysis: Query[Analysis]) -> list[records.Measured]:
-    """For each group, panel, team and machine, or for the judges named, as `hasr metrics` gives them."""
+    """For each group, panel, team and machine, or for the judges named, as the metrics command gives them."""
     results = _results(request, id).keyed
     if absent := set(analysis.judge) - {party.key for party in results.shown}:
         raise InputError(f"No judge “{min(absent)}” answered a trial that the key scores.")

@@ -25,7 +25,7 @@ def anonymous(results: Results) -> Results:
     for judge in listeners:
         if judge.uploaded:
             judge.name = f"Uploaded listener {judge.pk}"
-        judge.provenance = {}
+            judge.provenance = {name: text for name, text in judge.provenance.items() if name != "File"}
         judge.attributes = {
             name: value
             if name in SET_BY_THE_EXPERIMENTER or uses[name, str(value)] >= LEAST_SHARING

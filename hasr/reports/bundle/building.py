@@ -25,6 +25,7 @@ from hasr.reports.rendering import csv_pieces, finding_html, render
 from hasr.reports.results.loading import Results
 
 FIGURE_FORMATS = ("svg", "pdf", "png")
+MOST_PRINTED_ROWS = 20  # a longer table is mostly the points of its figure, and is left to the CSV
 STYLESHEETS = ("hasr.css", "reports/reports.css", "reports/protocol.css", "reports/bundle.css")
 
 
@@ -57,9 +58,9 @@ def write_bundle(results: Results, target: Path | IO[bytes], progress: Progress 
                 (settings.ASSETS_DIR / "static" / name).read_text("utf-8") for name in STYLESHEETS
             ),
         }
-        for judge, sections in descriptions:
-            text = render_to_string("reports/bundle/system.txt", {"judge": judge, "sections": sections})
-            archive.writestr(f"systems/{file_stem(judge.name)}-{judge.pk}.txt", text)
+        for number, (title, sections) in enumerate(descriptions, 1):
+            text = render_to_string("reports/bundle/system.txt", {"title": title, "sections": sections})
+            archive.writestr(f"systems/{number}-{file_stem(title)}.txt", text)
         archive.writestr("measures.json", json.dumps(measures, indent=1, allow_nan=False))
         archive.writestr("manifest.json", json.dumps(manifest, indent=1))
         for name in "report.html", "README.txt":
@@ -106,7 +107,7 @@ def _add_findings(archive: ZipFile, results: Results, progress: Progress) -> dic
         for format in FIGURE_FORMATS if finding.draw else ():
             archive.writestr(f"figures/{view.slug}.{format}", render(view, finding, results, format))
         if finding.table and view.slug != "lead":
-            sections.setdefault(SECTIONS[view.section], []).append(
-                finding_html(view, finding, results, standalone=True)
-            )
+            printed = view.table_first or finding.table.size <= MOST_PRINTED_ROWS
+            html = finding_html(view, finding, results, standalone=True, part=None if printed else slice(0))
+            sections.setdefault(SECTIONS[view.section], []).append(html)
     return sections

@@ -15,7 +15,7 @@ from hasr.trials.models import TrialSet
 
 @dataclass(frozen=True)
 class ProtocolItem:
-    """`findings` come from the data, and `statement` from the experimenter."""
+    """“findings” come from the data, and “statement” from the experimenter."""
 
     key: str
     section: str
