@@ -11,6 +11,7 @@ Mask = NDArray[np.bool_]
 
 DECIBEL = np.log(10) / 10  # in units of log energy
 SILENCE = -90 * DECIBEL  # one step of 16-bit audio
+ABOVE_NOISE = 4  # dB
 PITCH_WINDOW = 320  # 40 ms holds two periods of the lowest pitch
 PITCH_LAGS = slice(RATE // 400, RATE // 60 + 1)
 
@@ -18,6 +19,23 @@ PITCH_LAGS = slice(RATE // 400, RATE // 60 + 1)
 def audible(energy: Floats) -> Mask:
     """Leaves out digital silence, which would otherwise claim one of the Gaussians for itself."""
     return energy > max(SILENCE, energy.max(initial=SILENCE) - 75 * DECIBEL)
+
+
+def level_above_noise(energy: Floats) -> NDArray[np.float64]:
+    """Each frame's decibels over the recording's quietest stretches."""
+    heard, level = audible(energy), np.zeros(len(energy))
+    if heard.sum() >= 7:
+        # Over 80 ms noise evens out, and syllables do not.
+        smooth = np.convolve(np.pad(energy[heard], 3, "reflect"), np.full(7, 1 / 7), "valid")
+        level[heard] = np.minimum(smooth, energy[heard] + 10 * DECIBEL) - np.quantile(smooth, 0.05)
+    return level / DECIBEL
+
+
+def near_activity(energy: Floats) -> Mask:
+    """Frames within a second of something that stands out, which leaves out long stretches of hum or hiss."""
+    active = np.flatnonzero(level_above_noise(energy) > ABOVE_NOISE)
+    frames = np.arange(len(energy))
+    return np.searchsorted(active, frames - RATE // HOP) < np.searchsorted(active, frames + RATE // HOP)
 
 
 def loudest_gaussian(energy: Floats, count: int) -> tuple[float, float, float]:

@@ -48,9 +48,11 @@ class Cepstral:
             case "tri-gaussian":
                 return detection.by_weight(energy)
             case "pitch":
-                return detection.by_pitch_strength(samples, energy)
+                kept = detection.by_pitch_strength(samples, energy)
             case "share":
-                return detection.by_share(energy, self.share)
+                kept = detection.by_share(energy, self.share)
+        # Unlike the Gaussians, these two would take a long steady noise for speech.
+        return kept & detection.near_activity(log_energy(samples))
 
     def extract(self, samples: Floats) -> Features:
         energy = log_energy(emphasised(samples))  # after pre-emphasis a telephone's lost bass matters less

@@ -6,16 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.features.cepstra import log_energy, triangular_filters
-from engine.features.detection import DECIBEL, audible, pitch, pitch_frames, power_spectra
+from engine.features.detection import ABOVE_NOISE, level_above_noise, pitch, pitch_frames, power_spectra
 from engine.features.frames import FFT_SIZE, HOP, RATE, WINDOW, Features, Floats
 
 STRIDE = 6  # cepstral frames between looks
 LEVEL, STRENGTH, LOG_PITCH, PURITY = range(4)  # the columns; log mel band powers follow
 BANDS = slice(4, None)
 
-ABOVE_NOISE = 4  # dB
 VOICED = 0.55  # pitch strength
 LEAST_HELD_SHARE = 0.03  # of looks whose pitch lasts until the next; noise has one only by chance
+MOST_STEADY_SHARE = 0.85  # of those, with the very same pitch; in speech it is about 0.15
 
 
 @dataclass(frozen=True)
@@ -25,15 +25,7 @@ class Survey:
     rate = RATE
 
     def extract(self, samples: Floats) -> Features:
-        energy = log_energy(samples)
-        heard = audible(energy)
-        level = np.zeros(len(energy))
-        if heard.sum() > STRIDE:
-            # Over 80 ms noise evens out, and syllables do not.
-            smooth = np.convolve(np.pad(energy[heard], 3, "reflect"), np.full(7, 1 / 7), "valid")
-            level[heard] = (
-                np.minimum(smooth, energy[heard] + 10 * DECIBEL) - np.quantile(smooth, 0.05)
-            ) / DECIBEL
+        level = level_above_noise(log_energy(samples))
         looks = STRIDE * np.flatnonzero(level[::STRIDE] > ABOVE_NOISE)
         bands = triangular_filters("mel", 0, RATE / 2)
         values = np.empty((len(looks), BANDS.start + bands.shape[1]), np.float32)
@@ -69,13 +61,16 @@ def why_not_speech(survey: Floats, least_seconds: float) -> str:
         return "no speech, only silence or noise"
     if seconds < least_seconds:
         return f"too little speech: {seconds:.2f} s, and {least_seconds:g} s are needed"
-    held = is_voiced[1:] & is_voiced[:-1] & (np.abs(np.diff(survey[:, LOG_PITCH])) < 0.12)
+    glides = np.abs(np.diff(survey[:, LOG_PITCH]))
+    held = is_voiced[1:] & is_voiced[:-1] & (glides < 0.12)
     if held.sum() < max(LEAST_HELD_SHARE * len(survey), 2):
         return "no speech, only noise"
     pure = np.median(survey[is_voiced, PURITY])
     monotonous = np.ptp(np.quantile(survey[is_voiced, LOG_PITCH], [0.25, 0.75])) < 0.01
     if pure > (0.7 if monotonous else 0.95):
         return "no speech, only tones"
+    if held.sum() >= 12 and np.mean(glides[held] == 0) > MOST_STEADY_SHARE:
+        return "no speech, only hum or steady notes"
     return ""
 
 

@@ -1,7 +1,7 @@
 """From raw scores to natural-log likelihood ratios, allowing for each side's duration and source."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +11,9 @@ from engine.systems.recipe import Arrays, Trials
 
 Doubles = NDArray[np.float64]
 
-LEAST_SLOPE = 0.02  # keeps a higher score meaning "more alike" in every condition
+LEAST_SLOPE = 0.05  # keeps a higher score meaning "more alike" in every condition
 EVIDENCE_PER_SESSION = 8  # same-speaker trials, when set against the regression's penalty
+MOST_TRIALS = 25_000  # of each kind; more cuts of the same recordings tell nothing new
 
 
 @dataclass(frozen=True)
@@ -20,51 +21,60 @@ class Circumstances:
     """What is known of each trial besides its score."""
 
     seconds: Doubles  # (trials, 2) of speech, in the enrolment and in the test
-    sources: NDArray[np.intp]  # (trials, 2) positions among the model's sources
+    sources: NDArray[np.intp]  # (trials,) the enrolment's source * the number of sources + the test's
 
     @classmethod
     def of(cls, trials: Trials, sources: Sequence[str]) -> "Circumstances":
-        sides = [(trials.enrolments, trials.enrol), (trials.tests, trials.test)]
-        return cls(
-            np.column_stack([np.array([v.seconds for v in voices])[rows] for voices, rows in sides]),
-            np.column_stack(
-                [np.array([sources.index(v.source) for v in voices])[rows] for voices, rows in sides]
-            ),
+        enrol, test = (
+            np.array([(voice.seconds, sources.index(voice.source)) for voice in voices])[rows]
+            for voices, rows in [(trials.enrolments, trials.enrol), (trials.tests, trials.test)]
         )
+        pairs = enrol[:, 1] * len(sources) + test[:, 1]
+        return cls(np.column_stack([enrol[:, 0], test[:, 0]]), pairs.astype(np.intp))
+
+
+def duration_terms(seconds: Doubles, fitted_range: Doubles) -> Doubles:
+    """(trials, 4): 1, each side's log duration about the middle of the range, and their product."""
+    logs = np.log(np.clip(seconds, *fitted_range)) - np.log(fitted_range).mean()
+    return np.column_stack([np.ones(len(logs)), logs, logs[:, 0] * logs[:, 1]])
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """LLR = slope * score + offset, where both are linear in log durations and the pair of sources."""
+    """LLR = slope * fused score + offset, where both depend on the durations and the pair of sources."""
 
     stream_weights: Doubles  # (streams,)
+    stream_offset: Doubles
     seconds_range: Doubles  # the shortest and longest speech that it was fitted on
-    slopes: Doubles  # (terms,)
-    offsets: Doubles  # (terms,)
-    source_count: NDArray[np.intp]
+    slopes: Doubles  # (pairs of sources, duration terms)
+    offsets: Doubles  # (pairs of sources, duration terms)
     bound: Doubles  # beyond this the development trials are too few to vouch for a ratio
 
-    def terms(self, circumstances: Circumstances) -> Doubles:
-        """(trials, terms): 1, each side's log duration about the middle of the range, and the sources."""
-        logs = np.log(np.clip(circumstances.seconds, *self.seconds_range)) - np.log(self.seconds_range).mean()
-        pair = circumstances.sources @ [self.source_count, 1]
-        pairs = np.eye(self.source_count**2) - 1 / self.source_count**2
-        return np.column_stack([np.ones(len(logs)), logs, logs.prod(axis=1), pairs[pair]])
-
     def __call__(self, scores: Doubles, circumstances: Circumstances) -> Doubles:
-        terms = self.terms(circumstances)
-        llrs = (
-            np.maximum(terms @ self.slopes, LEAST_SLOPE) * (scores @ self.stream_weights)
-            + terms @ self.offsets
+        terms = duration_terms(circumstances.seconds, self.seconds_range)
+        slope, offset = (
+            np.einsum("td,td->t", terms, t[circumstances.sources]) for t in (self.slopes, self.offsets)
         )
+        llrs = np.maximum(slope, LEAST_SLOPE) * (scores @ self.stream_weights + self.stream_offset) + offset
         # Less speech than calibration ever met earns less confidence, not an extrapolation.
-        llrs *= np.minimum(circumstances.seconds.min(axis=1) / self.seconds_range[0], 1)
+        llrs *= np.sqrt(np.minimum(np.minimum(*circumstances.seconds.T) / self.seconds_range[0], 1))
         # Past the bound ratios grow only logarithmically, which keeps their order.
         excess = np.maximum(np.abs(llrs) - self.bound, 0)
         return llrs - np.sign(llrs) * (excess - np.log1p(excess))
 
     def arrays(self) -> Arrays:
         return {each.name: np.asarray(getattr(self, each.name)) for each in fields(self)}
+
+
+def learnable_pairs(
+    circumstances: Circumstances, is_same: NDArray[np.bool_], source_count: int
+) -> NDArray[np.bool_]:
+    """The pairs of sources with trials of both kinds.
+
+    If nobody was recorded through two sources, a change of source must not come to mean a change of speaker.
+    """
+    pairs = np.arange(source_count**2)
+    return np.isin(pairs, circumstances.sources[is_same]) & np.isin(pairs, circumstances.sources[~is_same])
 
 
 def fit_calibration(
@@ -75,24 +85,33 @@ def fit_calibration(
     sessions: int,
 ) -> Calibration:
     """The trials are many cuts of only `sessions` recordings, and count as no more evidence than that."""
-    weights = np.full(len(is_same), EVIDENCE_PER_SESSION * sessions / is_same.sum())
+    learnable = learnable_pairs(circumstances, is_same, source_count)
+    usable = learnable[circumstances.sources] | ~learnable.any()
+    random = np.random.default_rng(0)
+    rows = np.concatenate(
+        [random.permutation(np.flatnonzero(usable & kind))[:MOST_TRIALS] for kind in (is_same, ~is_same)]
+    )
+    scores, seconds, sources, is_same = (
+        scores[rows],
+        circumstances.seconds[rows],
+        circumstances.sources[rows],
+        is_same[rows],
+    )
+    weights = EVIDENCE_PER_SESSION * sessions / np.where(is_same, is_same.sum(), (~is_same).sum())
     fusion = fit_logistic(scores, is_same, trial_weights=weights)
-    draft = Calibration(
-        stream_weights=fusion.weights,
-        seconds_range=np.quantile(circumstances.seconds, [0.01, 1]),
-        slopes=np.empty(0),
-        offsets=np.empty(0),
-        source_count=np.array(source_count),
-        bound=np.array(np.log(sessions**2)),
+
+    # A change of source costs more as recordings lengthen, so each pair needs its own duration terms.
+    # They are departures from shared ones, which the penalty keeps small where a pair has few trials.
+    departures = (np.eye(len(learnable)) - 1 / max(learnable.sum(), 1))[:, learnable] * learnable[:, None]
+    design = np.column_stack([np.ones(len(learnable)), departures])  # (pairs, 1 + learnable pairs)
+    seconds_range = np.quantile(seconds, [0.01, 1])
+    terms = np.einsum("tp,td->tpd", design[sources], duration_terms(seconds, seconds_range)).reshape(
+        len(rows), -1
     )
-    terms = draft.terms(circumstances)
-    # Centred on the decision point, the slopes' terms and the offsets' terms hardly compete.
-    centred = fusion(scores)
-    fitted = fit_logistic(
-        np.column_stack([terms * centred[:, None], terms[:, 1:]]), is_same, trial_weights=weights
+    features = np.column_stack([terms * fusion(scores)[:, None], terms[:, 1:]])
+    fitted = fit_logistic(features, is_same, trial_weights=weights)
+    slopes, offsets = design @ np.insert(fitted.weights, terms.shape[1], fitted.offset).reshape(
+        2, design.shape[1], -1
     )
-    slopes, offsets = (
-        fitted.weights[: terms.shape[1]],
-        np.append(fitted.offset, fitted.weights[terms.shape[1] :]),
-    )
-    return replace(draft, slopes=slopes, offsets=offsets + slopes * fusion.offset)
+    bound = np.array(np.log(sessions**2))
+    return Calibration(fusion.weights, np.array(fusion.offset), seconds_range, slopes, offsets, bound)

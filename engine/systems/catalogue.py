@@ -95,9 +95,8 @@ def train(
     progress: Progress = silent,
 ) -> Model:
     """The same recordings, labels, settings and seed give the same model, from `cache` if it is there."""
-    from engine.systems.training import (
-        fit_model,
-    )  # its statistics take longer to import than a trial to score
+    # Imported here because its statistics take longer to load than a trial takes to score.
+    from engine.systems.training import fit_model
 
     recipe = prepared_recipe(system, overrides)
     if seed < 0:
@@ -143,7 +142,7 @@ def load_model(source: Path | str) -> Model:
             recipe,
             recipe.restore(under("scorer", arrays)),
             Labeller(Classifier(**under("sex", arrays)), Classifier(**under("source", arrays))),
-            Mixture(**(under("segmenter", arrays) or under("scorer/ubm0", arrays))),
+            Mixture(**under("segmenter", arrays)),
             Calibration(**under("calibration", arrays)),
             header["thresholds"],
             Provenance(**header["provenance"]),

@@ -29,19 +29,19 @@ SUBMITTED = {
 
 
 def overrides_for(condition: str, system: str) -> dict[str, str]:
-    """What a condition changes in one of the Swansea systems."""
+    """What a condition changes in a system. For any but Swansea's, that is only which sides are summed."""
     enrol, test = condition.split("-")
     overrides = {
         name: "yes" for name, side in [("summed_enrol", enrol), ("summed_test", test)] if side.endswith("2w")
     }
-    if enrol == "10sec4w":
+    is_smm = system.startswith("uws-smm")
+    if enrol == "10sec4w" and system.startswith("uws"):
         overrides["cohort_seconds"] = "10"
-        overrides |= {"front_end": "SET1"} if system.startswith("uws-smm") else {}
+        overrides |= {"front_end": "SET1"} if is_smm else {}
         overrides |= {"components": "512"} if system.startswith("uws-alz") else {}
-    elif system.startswith("uws-smm") and not enrol.startswith("1conv"):
-        overrides["cohort_recordings"] = enrol[
-            0
-        ]  # SMM's cohort matches the condition; ALZ's is always 1conv4w
+    elif is_smm and not enrol.startswith("1conv"):
+        # SMM's cohort matches the condition; ALZ's is always 1conv4w.
+        overrides["cohort_recordings"] = enrol[0]
     return overrides
 
 

@@ -121,8 +121,7 @@ class GmmScorer:
     def scores(self, trials: Trials, progress: Progress) -> NDArray[np.float64]:
         if not self.recipe.bilateral:
             return self.one_way(trials, progress)[:, None]
-        forward = self.one_way(trials, stage(progress, 0, 0.5))
-        return (forward + self.one_way(trials.swapped(), stage(progress, 0.5, 1)))[:, None] / 2
+        return self.one_way(trials.both_ways(), progress).reshape(2, -1).mean(axis=0)[:, None]
 
     def one_way(self, trials: Trials, progress: Progress) -> NDArray[np.float64]:
         scores, done = np.empty(len(trials)), 0

@@ -48,6 +48,15 @@ class Trials:
     def swapped(self) -> "Trials":
         return Trials(self.tests, self.enrolments, self.test, self.enrol)
 
+    def both_ways(self) -> "Trials":
+        """These trials, then each with its sides swapped. A voice on both sides is listed only once."""
+        places: dict[Voice, int] = {}
+        enrol, test = (
+            np.array([places.setdefault(voice, len(places)) for voice in voices], np.intp)[rows]
+            for voices, rows in [(self.enrolments, self.enrol), (self.tests, self.test)]
+        )
+        return Trials(list(places), list(places), np.append(enrol, test), np.append(test, enrol))
+
     def compacted(self) -> "Trials":
         """Without the voices that no trial uses."""
         (enrolments, enrol), (tests, test) = (

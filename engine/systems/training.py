@@ -11,7 +11,7 @@ from engine.parallel import core_count
 from engine.progress import Progress, stage
 from engine.recording import Recording
 from engine.systems.cache import Cache
-from engine.systems.calibration import fit_calibration
+from engine.systems.calibration import fit_calibration, learnable_pairs
 from engine.systems.development import FOLDS, cross_fit
 from engine.systems.labels import Labeller
 from engine.systems.model import Model
@@ -24,6 +24,10 @@ CHANCE_EER = 0.45
 SESSIONS_GUESSED = (
     "The background does not name every session, so files with different words were taken as different "
     "sessions. If they were recorded together, the model leans towards “different”."
+)
+SOURCES_UNPAIRED = (
+    "For some pairs of sources the background has no speaker recorded through both, so trials across them "
+    "are calibrated like the rest and may lean towards “different”."
 )
 
 
@@ -38,7 +42,9 @@ def background_voices(
     voices = {
         # An unnamed speaker counts as someone new.
         voice.parts: replace(
-            voice, speaker=recording.speaker or voice.parts[0].content[0], session=recording.session
+            voice,
+            speaker=recording.speaker or recording.origin or voice.parts[0].content[0],
+            session=recording.session,
         )
         for recording, voice in reader.read_all(background, progress).items()
         if not voice.cause
@@ -80,12 +86,14 @@ def fit_model(
         ),
         "Training time": f"{time.perf_counter() - started:.0f} s on {core_count()} cores.",
     }
+    caveats = [] if all(voice.session for voice in voices) else [SESSIONS_GUESSED]
+    caveats += [] if learnable_pairs(circumstances, is_same, len(sources)).all() else [SOURCES_UNPAIRED]
     provenance = Provenance(
         speakers=sorted({recording.speaker for recording in background} - {""}),
         audio=list(dict.fromkeys(s for voice in voices for s in stretches(voice.parts[0].recording))),
         seed=seed,
         notes=notes,
-        caveat="" if all(voice.session for voice in voices) else SESSIONS_GUESSED,
+        caveat=" ".join(caveats),
     )
     thresholds = {"default": 0.0, "min-dcf": float(min_dcf_threshold(llrs, is_same))}
     segmenter = train_segmenter(voices, seed)

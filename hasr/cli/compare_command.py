@@ -5,7 +5,7 @@ from pathlib import Path
 from engine.formats.ids import split_channel
 from engine.recording import Pair, Recording
 from engine.systems.catalogue import DEFAULT_SYSTEM, STARTERS, load_model
-from hasr.cli.score_command import credit
+from hasr.cli.results import credit
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,13 +3,13 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from engine.errors import InputError
 from engine.formats.pairs import read_pairs
 from engine.formats.writing import write_scores
 from engine.systems.catalogue import STARTERS, load_model
-from engine.systems.model import Model
 from hasr.cli.progress_bar import progress_bar
+from hasr.cli.results import as_lines, check_destination, credit
 from hasr.folders import cache_folder
+from hasr.machines.effort import describe_effort, measured_effort
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +35,7 @@ def run(options: argparse.Namespace) -> None:
     trials, pairs = read_pairs(options.trials, options.recordings)
     if options.out:
         check_destination(options.out, [options.trials, options.recordings, Path(options.model)])
-    with progress_bar() as progress:
+    with progress_bar() as progress, measured_effort() as effort:
         verdicts = model.score(pairs, cache=cache_folder(), progress=progress)
 
     causes = Counter(verdict.cause for verdict in verdicts if verdict.cause)
@@ -44,25 +44,18 @@ def run(options: argparse.Namespace) -> None:
     if shared:
         extra["shared_speaker"] = ["yes" if verdict.shared_speaker else "no" for verdict in verdicts]
     llrs = [verdict.llr for verdict in verdicts]
-    write_scores(
-        options.out or sys.stdout, trials, llrs, threshold=model.thresholds[options.threshold], extra=extra
-    )
+    threshold = model.thresholds[options.threshold]
+    write_scores(options.out or sys.stdout, trials, llrs, threshold=threshold, extra=extra)
 
     notes = [f"Scored {len(verdicts) - causes.total():,} of {len(verdicts):,} trials."]
-    notes += [f"No decision on {count:,} ({cause})" for cause, count in causes.most_common(10)]
+    notes += [f"No decision on {count:,} ({cause})." for cause, count in causes.most_common(10)]
     if shared:
         notes.append(f"{shared:,} trials name a speaker that the model was trained on, which flatters it.")
+    if options.out and options.out.is_file():
+        description = {"Model": options.model, **model.describe(), "Trials": " ".join(notes)}
+        description["Threshold of this run"] = f"A log likelihood ratio of {threshold:.2f}."
+        description |= describe_effort([effort], "Processing")
+        beside = options.out.with_name(f"{options.out.name}.description.txt")
+        beside.write_text(as_lines(description) + "\n", encoding="utf-8")
+        notes.append(f"The system description is in {beside}.")
     print(*notes, credit(options.model, model), sep="\n", file=sys.stderr)
-
-
-def credit(name: str, model: Model) -> str:
-    which = f"the {name} starter" if name in STARTERS else f"{name} ({model.system})"
-    return f"Model: {which}. {model.caveat}".rstrip()
-
-
-def check_destination(out: Path, inputs: list[Path | None]) -> None:
-    """Before the work, and not after it."""
-    if out.is_dir() or not out.parent.is_dir():
-        raise InputError("--out must name a file in a folder that exists", str(out))
-    if out.exists() and any(path and path.exists() and out.samefile(path) for path in inputs):
-        raise InputError("--out would overwrite one of the inputs", str(out))

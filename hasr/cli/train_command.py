@@ -6,7 +6,7 @@ from engine.formats.recordings import read_recordings
 from engine.systems.catalogue import CONDITIONS, SYSTEMS, recipe_for, train
 from engine.systems.conditions import overrides_for
 from hasr.cli.progress_bar import progress_bar
-from hasr.cli.score_command import check_destination
+from hasr.cli.results import as_lines, check_destination
 from hasr.folders import cache_folder
 
 
@@ -57,8 +57,7 @@ def run(options: argparse.Namespace) -> None:
         )
     model = model.with_caveat(options.caveat)
     model.save(options.out)
-    for heading, text in model.describe().items():
-        print(f"{heading}: {text}")
+    print(as_lines(model.describe()))
 
 
 def chosen_system(name: str, condition: str | None) -> tuple[str, dict[str, str]]:

@@ -40,6 +40,16 @@ def test_a_trained_model_scores_a_list_and_a_pair(tmp_path, capsys):
     assert [row["decision"] for row in scores] == ["same", "different", ""]
     assert scores[2]["cause"].startswith("test: no speech")
     assert "Scored 2 of 3 trials" in capsys.readouterr().err
+    description = (tmp_path / "scores.csv.description.txt").read_text()
+    for fact in (
+        "SET3",
+        "10 speakers",
+        "components=8,",
+        "Threshold",
+        "Processing memory",
+        "No decision on 1",
+    ):
+        assert fact in description
 
     main(["compare", "a.wav", "b.wav:B", "--model", "m"])
     assert f"same\nLog likelihood ratio: {float(scores[0]['score']):.2f}" in capsys.readouterr().out
@@ -50,7 +60,7 @@ def test_a_trained_model_scores_a_list_and_a_pair(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("train smm", "choose from uws-smm"),
+        ("train smm", "choose from .*uws-smm"),
         ("train UWS1", "needs --condition"),
         ("train UWS3 --condition 3conv2w-1conv2w", "has only UWS1"),
         ("train cst", "needs --background and --out"),

@@ -1,3 +1,6 @@
+from dataclasses import replace
+from typing import get_args
+
 import numpy as np
 import pytest
 from scipy.signal import butter, lfilter, sosfilt
@@ -5,6 +8,7 @@ from scipy.stats import norm
 
 from engine.features import detection
 from engine.features.cepstra import log_energy
+from engine.features.front_ends import FRONT_ENDS, Detector
 from engine.features.survey import SURVEY, why_not_speech
 from tests.engine.systems.speakers import speech
 
@@ -12,6 +16,7 @@ RANDOM = np.random.default_rng(0)
 ENERGY = np.concatenate([RANDOM.normal(-12, 0.5, 1200), RANDOM.normal(-5, 1, 800)]).astype(np.float32)
 TIME = np.arange(15 * 8000) / 8000
 NOISE = RANDOM.normal(0, 0.05, len(TIME))
+HUM = 0.05 * sum(np.sin(2 * np.pi * 100 * k * TIME) / k for k in range(1, 15)) + 0.05 * NOISE
 GATE = np.sin(2 * np.pi * 1.5 * TIME) > 0
 
 
@@ -70,8 +75,21 @@ def test_pitch_is_found_and_noise_has_none(hertz):
         0.3 * np.sin(2 * np.pi * 440 * TIME),
         0.3 * np.sin(2 * np.pi * 440 * TIME) * GATE + 0.3 * NOISE,
         0.2 * (np.sin(2 * np.pi * 697 * TIME) + np.sin(2 * np.pi * 1209 * TIME)) * GATE + 0.02 * NOISE,
+        HUM * (1.2 + np.sin(2 * TIME)),
     ],
-    ids=["silence", "offset", "hiss", "late hiss", "bursts", "gusts", "rumble", "tone", "beeps", "dialling"],
+    ids=[
+        "silence",
+        "offset",
+        "hiss",
+        "late hiss",
+        "bursts",
+        "gusts",
+        "rumble",
+        "tone",
+        "beeps",
+        "dialling",
+        "hum",
+    ],
 )
 def test_sound_without_speech_is_named_as_such(sound):
     assert why_not_speech(SURVEY.extract(sound.astype(np.float32)).values, 1.5).startswith("no speech")
@@ -82,3 +100,12 @@ def test_speech_passes_even_when_faint_or_noisy_but_not_when_brief():
     for sound in (samples, samples / 100, samples + 6 * samples.std() * NOISE.astype(np.float32)):
         assert why_not_speech(SURVEY.extract(sound).values, 1.5) == ""
     assert why_not_speech(SURVEY.extract(samples[:8000]).values, 1.5).startswith("too little speech")
+
+
+@pytest.mark.parametrize("detector", get_args(Detector))
+def test_a_few_words_in_a_long_hum_are_not_drowned_by_it(detector):
+    samples = (np.tile(HUM, 4) / 8).astype(np.float32)
+    samples[80_000:112_000] += speech(3, 0, 4)
+    features = replace(FRONT_ENDS["CST"], detector=detector).extract(samples)
+    assert features.within([(10, 14)]).seconds > 0.5
+    assert len(features.within([(8.9, 15.1)])) == len(features)
