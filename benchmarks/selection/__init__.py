@@ -15,6 +15,6 @@ def measure(parts: list[str]) -> Iterator[Figure]:
         code = f"from benchmarks.selection.inside import choose; choose({seconds})"
         found = json.loads(Site(Path(folder)).python(code))
     name = f"Choose 150 trials from 2,000 recordings of {seconds:g} s"
-    yield Figure(name, found["choosing"], "s", at_most=180, beside="2,000 by 2,000 scores")
+    yield Figure(name, found["choosing"], "s", at_most=180, beside="each against all of its sex")
     yield Figure("Processor time for it", found["busy"], "s")
     yield Figure("Drop a candidate and find the next", 1000 * found["dropping"], "ms", at_most=300)

@@ -103,7 +103,12 @@ class SelectionForm(forms.Form):
 
 class ScreeningForm(forms.Form):
     verdict = forms.ChoiceField(choices=Candidate.State)
-    note = forms.CharField(required=False, max_length=2000, label="Note, such as what the clue is")
+    note = forms.CharField(
+        required=False,
+        max_length=2000,
+        label="Note, such as what the clue is",
+        widget=forms.Textarea({"rows": 2}),
+    )
 
     def __init__(self, candidate: Candidate, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -13,7 +13,7 @@ from engine.evaluation.selection.choosing import choose, choose_small
 from engine.evaluation.selection.plan import Plan
 from engine.evaluation.selection.pool import Indices, Pool
 from engine.evaluation.selection.ranking import Ranking, rank_pairs
-from engine.progress import stage
+from engine.progress import Progress, stage
 from engine.systems.model import Model
 from hasr.accounts.models import User
 from hasr.corpus.models import Collection, Recording
@@ -67,13 +67,12 @@ def rank(attempt: Attempt, selection_id: int) -> str:
     recordings, left_out = _usable_recordings(selection, model)
     pool = pool_of(recordings)
 
-    def score_matrix(rows: Indices, columns: Indices) -> np.ndarray:
+    def score_matrix(rows: Indices, columns: Indices, progress: Progress) -> np.ndarray:
         assert model
         enrol, test = ([recordings[index].for_engine() for index in side] for side in (rows, columns))
-        progress = stage(attempt.progress, 0, 0.9)
         return model.score_matrix(enrol, test, cache=settings.CACHE_DIR, progress=progress)
 
-    ranking = rank_pairs(pool, plan, score_matrix)
+    ranking = rank_pairs(pool, plan, score_matrix, stage(attempt.progress, 0, 0.9))
     attempt.progress(0.95, "Choosing trials")
     shortlist, ids = ranking.shortlist, np.array([recording.pk for recording in recordings])
     chosen = choose(pool, plan, shortlist)

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from engine.evaluation.selection.eligibility import Funnel, eligible_pairs
 from engine.evaluation.selection.plan import Plan
 from engine.evaluation.selection.pool import Indices, Mask, Pairs, Pool, unordered
+from engine.progress import Progress, silent, stage
 
 # Scores every enrolment against every test, both given as indices into the pool. NaN is no decision.
-MatrixScorer = Callable[[Indices, Indices], NDArray[np.floating]]
+MatrixScorer = Callable[[Indices, Indices, Progress], NDArray[np.floating]]
 
 # NIST's rule: two speakers are confusable if six of their scores are in the top 1%.
 TOP_SHARE = 0.01
@@ -31,7 +32,9 @@ class Ranking:
     confusable_by_rank: int = 0
 
 
-def rank_pairs(pool: Pool, plan: Plan, score_matrix: MatrixScorer | None = None) -> Ranking:
+def rank_pairs(
+    pool: Pool, plan: Plan, score_matrix: MatrixScorer | None = None, progress: Progress = silent
+) -> Ranking:
     funnel = Funnel()
     pairs = eligible_pairs(pool, plan, funnel)
     funnel.check(plan)
@@ -41,7 +44,7 @@ def rank_pairs(pool: Pool, plan: Plan, score_matrix: MatrixScorer | None = None)
         early = Funnel([*funnel.steps])
         _each_once(pool, plan, pairs, early)
         early.check(plan)
-        pairs = _scored(pairs, score_matrix)
+        pairs = _scored(pool, pairs, score_matrix, progress)
         funnel.note("leaving out those on which the system made no decision", pairs.are_same(pool))
         funnel.check(plan)
     by_rule = by_rank = 0
@@ -76,11 +79,19 @@ def confusable(pool: Pool, impostors: Pairs, at_least: int) -> tuple[Mask, int, 
     return chosen[group], by_rule, int(chosen.sum()) - by_rule
 
 
-def _scored(pairs: Pairs, score_matrix: MatrixScorer) -> Pairs:
-    rows, columns = np.flatnonzero(np.bincount(pairs.enrol)), np.flatnonzero(np.bincount(pairs.test))
-    matrix = score_matrix(rows, columns)
-    scores = matrix[np.searchsorted(rows, pairs.enrol), np.searchsorted(columns, pairs.test)]
-    return replace(pairs, score=scores.astype(np.float32))[~np.isnan(scores)]
+def _scored(pool: Pool, pairs: Pairs, score_matrix: MatrixScorer, progress: Progress) -> Pairs:
+    """One matrix for each enrolled sex, which halves the work when impostors are of one sex."""
+    scores, done = np.empty(len(pairs), np.float32), 0
+    for sex in np.unique(pool.sex[pairs.enrol]):
+        members = pool.sex[pairs.enrol] == sex
+        enrol, test = pairs.enrol[members], pairs.test[members]
+        rows, columns = np.flatnonzero(np.bincount(enrol)), np.flatnonzero(np.bincount(test))
+        matrix = score_matrix(
+            rows, columns, stage(progress, done / len(pairs), (done + len(enrol)) / len(pairs))
+        )
+        scores[members] = matrix[np.searchsorted(rows, enrol), np.searchsorted(columns, test)]
+        done += len(enrol)
+    return replace(pairs, score=scores)[~np.isnan(scores)]
 
 
 def _towards_nearest_speaker(pool: Pool, pairs: Pairs) -> Mask:

@@ -47,7 +47,7 @@ def random_scores(recordings, seed=0):
 
 def ranked(recordings, plan, scores=None):
     scores = random_scores(recordings) if scores is None else scores
-    return rank_pairs(pool_of(recordings), plan, lambda rows, columns: scores[np.ix_(rows, columns)])
+    return rank_pairs(pool_of(recordings), plan, lambda rows, columns, _: scores[np.ix_(rows, columns)])
 
 
 def select(recordings, plan, scores=None):
