@@ -1,7 +1,7 @@
 """How much speech goes to the wrong speaker, and how fast calls are split."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from benchmarks.calls.assembling import FRAMES_A_SECOND, Call, calls_between, draw_partners, sessions
 from benchmarks.figures import Figure, best_seconds
-from engine.diarisation.segmentation import Indices, llrs_starts
+from engine.diarisation.segmentation import Segmenter, llrs_starts
 from engine.diarisation.turns import FRONT_END, speaker_changes
 from engine.features.frames import HOP, RATE, Features, Floats
 from engine.gmm.mixture import Mixture
@@ -27,16 +27,12 @@ LONG_SECONDS = 30  # of speech; most background speakers have far too little for
 SHORT_CALL_SECONDS = 30
 
 
-def chunks(length: int) -> Callable[[Floats], Indices]:
+def chunks(length: int) -> Segmenter:
     return lambda log_likelihoods: np.arange(0, len(log_likelihoods), length)
 
 
-SEGMENTERS = {
-    "LLRS": llrs_starts,
-    "0.5 s chunks": chunks(50),
-    "1 s chunks": chunks(100),
-    "2 s chunks": chunks(200),
-}
+LLRS: dict[str, Segmenter] = {"LLRS": llrs_starts}
+RIVALS = {"0.5 s chunks": chunks(50), "2 s chunks": chunks(200)}
 
 
 def speech_of(samples: Floats) -> Features:
@@ -57,12 +53,14 @@ def paired(recordings: Sequence[Recording]) -> list[tuple[Recording, Recording]]
     return [(caller, draw_partners(caller, recordings, 1, random)[0]) for caller in recordings]
 
 
-def errors(ubm: Mixture, recordings: Sequence[Recording]) -> Iterator[Figure]:
+def errors(
+    ubm: Mixture, recordings: Sequence[Recording], segmenters: Mapping[str, Segmenter]
+) -> Iterator[Figure]:
     def split(call: Call) -> dict[str, tuple[int, int]]:
         speech, short = speech_of(call.summed), SHORT_CALL_SECONDS * FRAMES_A_SECOND
         found = {
             name: wrong_frames(call.speaking, speaker_changes(ubm, speech, each))
-            for name, each in SEGMENTERS.items()
+            for name, each in segmenters.items()
         }
         changes = speaker_changes(ubm, speech_of(call.summed[: short * HOP]))
         return found | {
@@ -89,8 +87,9 @@ def errors(ubm: Mixture, recordings: Sequence[Recording]) -> Iterator[Figure]:
 
 
 def evaluation() -> Iterator[Figure]:
-    for source in "phone", "mic":
-        yield from errors(load_model("uws-smm").segmenter, sessions("evaluation", source))
+    ubm = load_model("uws-smm").segmenter
+    yield from errors(ubm, sessions("evaluation", "phone"), LLRS | RIVALS)
+    yield from errors(ubm, sessions("evaluation", "mic"), LLRS)
 
 
 def development() -> Iterator[Figure]:
@@ -100,7 +99,7 @@ def development() -> Iterator[Figure]:
     long = [recording for recording, voice in voices.items() if voice.seconds > LONG_SECONDS]
     callers = {recording.speaker for recording in long}
     others = [replace(voice, speaker=r.speaker) for r, voice in voices.items() if r.speaker not in callers]
-    yield from errors(train_segmenter(others, 0), long)
+    yield from errors(train_segmenter(others, 0), long, LLRS | RIVALS)
 
 
 def speed() -> Iterator[Figure]:

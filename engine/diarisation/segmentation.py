@@ -1,5 +1,7 @@
 """Cutting speech where the speaker may change. Positions count frames of speech, without the pauses."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
@@ -7,6 +9,7 @@ from numpy.typing import NDArray
 from engine.features.frames import Floats
 
 Indices = NDArray[np.intp]
+Segmenter = Callable[[Floats], Indices]  # from each frame's UBM score to each segment's first frame
 
 STEP = 10  # frames: 0.1 s
 WINDOW = 200

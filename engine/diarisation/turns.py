@@ -1,14 +1,12 @@
 """From a call's features to the times at which the speaker changes."""
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import NDArray
 
 from engine.diarisation.clustering import NOBODY, cluster, segment_statistics
 from engine.diarisation.resegmentation import resegment
-from engine.diarisation.segmentation import STEP, Indices, llrs_starts
-from engine.features.frames import Features, Floats, Span
+from engine.diarisation.segmentation import STEP, Indices, Segmenter, llrs_starts
+from engine.features.frames import Features, Span
 from engine.features.front_ends import Cepstral
 from engine.gmm.mixture import Mixture, log_likelihoods
 
@@ -21,7 +19,7 @@ CHANGE_COST, CHANGE_COST_AT_PAUSE = 20.0, 8.0  # nats
 
 
 def speaker_changes(
-    ubm: Mixture, speech: Features, segmenter: Callable[[Floats], Indices] = llrs_starts
+    ubm: Mixture, speech: Features, segmenter: Segmenter = llrs_starts
 ) -> NDArray[np.float64]:
     """Rising times in seconds. `speech` is normalised `FRONT_END` features, which `ubm` models."""
     frames, starts = speech.values, segmenter(log_likelihoods(ubm, speech.values))
