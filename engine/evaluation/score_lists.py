@@ -58,6 +58,8 @@ def summarise_list(
     notes = _cautions(pooled, judges)
     if not keyed.all():
         notes.append(f"Rows left out because the key does not score them: {np.sum(~keyed):,}.")
+    if 0 < (unscored := np.sum(keyed & np.isnan(scores) & ~np.isnan(decisions))) < np.sum(keyed):
+        notes.append(f"Decisions without a score, left out of EER, AUC, Cllr and costs: {unscored:,}.")
     if len(set(decisions[by_threshold & ~np.isnan(decisions)].tolist())) == 1:
         notes.append("Every score is on one side of 0, so misses and false alarms at 0 say little.")
     return ListSummary(pooled, judges, notes)

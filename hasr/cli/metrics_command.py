@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -116,5 +117,6 @@ def _shown(name: str, value: float | None, otherwise: str = "undefined") -> str:
 
 
 def _printable(text: str) -> str:
-    """A judge's name must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+    """A judge's name must not steer the terminal, nor fail in its encoding."""
+    plain = "".join(letter if letter.isprintable() else " " for letter in text)
+    return plain.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding)

@@ -90,3 +90,10 @@ def test_reversed_scores_are_pointed_out(metrics, tmp_path):
 def test_bad_input_names_the_file_and_the_cause(metrics, tmp_path, rows, message):
     with pytest.raises(SystemExit, match=message):
         metrics(written(tmp_path / "s.csv", *rows))
+
+
+def test_a_decision_without_a_score_is_counted_and_noted(metrics, tmp_path):
+    rows = "a,b,2,same,same", "a,c,,same,different", "a,d,-1,different,different"
+    found = metrics(written(tmp_path / "s.csv", "enrol,test,score,decision,answer", *rows))
+    assert (counts(found), found["eer"]) == ([0, 1, 1, 2], 0)
+    assert found["notes"] == ["Decisions without a score, left out of EER, AUC, Cllr and costs: 1."]

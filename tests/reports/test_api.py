@@ -13,7 +13,8 @@ from hasr.reports import opening
 from hasr.reports.findings.registry import VIEWS
 from hasr.reports.models import Entry, Token
 from hasr.trials.building import create_subset
-from hasr.trials.models import Exposure, Judge
+from hasr.trials.deleting import delete
+from hasr.trials.models import Exposure, Judge, TrialSet
 from tests.factories import make_trial_set
 
 SAME = {"decision": "same", "score": 1.5}
@@ -183,6 +184,17 @@ def test_an_answer_is_final_and_may_be_sent_again(db, enter, admin_client):
     assert send(renewed, 2, {"decision": None, "cause": "silence"}).json()["trial"]["number"] == 3
     stored = Judge.objects.get().judgements.order_by("pk").values_list("said_same", "score", "cause")
     assert list(stored) == [(True, 1.5, ""), (None, None, "silence")]
+
+
+@pytest.mark.parametrize("deleted", [Judge, TrialSet])
+def test_deleting_the_system_or_its_set_ends_its_token(db, enter, run_jobs, deleted):
+    blind = enter(trial_set := make_trial_set(2))
+    trial_set.statements.create(item="stakes", text="None")
+    send(blind, 1, SAME)
+    delete(deleted.objects.get(), None)
+    assert send(blind, 2, SAME).status_code == 401
+    assert run_jobs().state == "done"
+    assert not (Token.objects.exists() or Entry.objects.exists())
 
 
 def test_each_entry_has_its_own_order_with_the_small_set_first(db, enter):

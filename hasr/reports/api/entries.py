@@ -25,6 +25,7 @@ def enter(trial_set: TrialSet, name: str, kind: str, score_kind: str, descriptio
         name=name,
         kind=kind,
         score_kind=score_kind,
+        uploaded=True,  # like a score file, it has no run or study, and is deleted from its set's page
         provenance=provenance | ({"Method": description} if description else {}),
     )
     return Entry.objects.create(

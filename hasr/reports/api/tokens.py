@@ -1,6 +1,7 @@
 """Issuing, revoking and checking tokens."""
 
 from django.db import transaction
+from django.db.models import Q
 from django.http import HttpRequest
 from django.utils import timezone
 from ninja.errors import HttpError
@@ -25,7 +26,9 @@ def revoke(token: Token, by: User) -> None:
 
 def valid_token(secret: str) -> Token | None:
     tokens = Token.objects.filter(revoked=None, owner__is_active=True).select_related("entry__judge")
-    return tokens.filter(digest=digest_of(secret)).first()
+    # What is being deleted is hidden at once, and removed later.
+    present = Q(entry=None) | Q(entry__judge__ready=True, entry__trial_set__ready=True)
+    return tokens.filter(present, digest=digest_of(secret)).first()
 
 
 class ResultsToken(HttpBearer):
