@@ -9,6 +9,7 @@ from engine.evaluation.intervals import Intervals, rate_intervals
 from engine.evaluation.metrics import landmark_scores, split_sorted
 from engine.evaluation.roc import Roc
 
+MOST_LEVELS = 20  # of a rating scale
 POINTS = 150  # for each end of each class
 
 
@@ -43,9 +44,9 @@ def score_distribution(
     """Bin edges, and each class's share in each bin. A rating scale gets a bin for each of its levels."""
     same, different = (side[np.isfinite(side)] for side in split_sorted(scores, is_same))
     levels = landmark_scores(same, different, POINTS)
-    if 1 < len(levels) <= 12:
-        padded = np.pad(levels, 1, "reflect", reflect_type="odd")
-        edges = (padded[:-1] + padded[1:]) / 2
+    step = np.diff(levels).min(initial=np.inf)
+    if len(levels) > 1 and np.ptp(levels) < MOST_LEVELS * step:
+        edges = levels[0] + step * (np.arange(round(np.ptp(levels) / step) + 2) - 0.5)
     else:
         edges = np.histogram_bin_edges(levels, bins)
     same_share, different_share = (

@@ -106,6 +106,12 @@ def test_curves_worked_by_hand():
     )
 
 
+def test_ratings_keep_even_bins_when_a_level_went_unused():
+    edges, same, different = score_distribution(*labelled([1.5, 2.5], [-3.5]))
+    np.testing.assert_equal([same, different], [[0, 0, 0, 0, 0, 0.5, 0.5], [1, 0, 0, 0, 0, 0, 0]])
+    assert edges.tolist() == list(range(-4, 4))
+
+
 def test_a_long_det_curve_is_thinned_and_crosses_at_the_eer():
     random = np.random.default_rng(0)
     trials = labelled(random.normal(2, 1, 5000), random.normal(0, 1, 50_000))
