@@ -3,9 +3,14 @@
 from collections.abc import Iterator
 
 from benchmarks.figures import Figure
-from benchmarks.reports import timings
+from benchmarks.reports import sharing, timings
 
-PARTS = {"dashboard": timings.dashboard, "pages": timings.pages, "million": timings.million}
+PARTS = {
+    "dashboard": timings.dashboard,
+    "pages": timings.pages,
+    "million": timings.million,
+    "sharing": sharing.measure,
+}
 
 
 def measure(parts: list[str]) -> Iterator[Figure]:

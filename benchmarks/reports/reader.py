@@ -36,12 +36,12 @@ class Reader:
 
 
 @contextmanager
-def reading(fill: str) -> Iterator[Reader]:
+def reading(fill: str, *, with_worker: bool = False) -> Iterator[Reader]:
     """`fill` is a call of one of the functions in `filling` that gives a set's id."""
     with TemporaryDirectory() as folder:
         site = Site(Path(folder))
         set_pk, session = site.python(f"{FILLING}print({fill}, admin_session())").split()
-        site.start("--no-worker")
+        site.start(*[] if with_worker else ["--no-worker"])
         try:
             for _ in range(8):  # until every process has started
                 urlopen(site.url).close()

@@ -122,7 +122,7 @@ def trials(results: Results) -> Finding:
     if max(len(places) for _, _, places in kinds) > MOST_BARS:
         notes.append("Neighbouring trials share a bar.")
     if unanswered := len(results.trials) - len(order):
-        notes.append(f"{counted(unanswered, 'trial')} not yet answered.")
+        notes.append(f"{counted(unanswered, 'trial')} went unanswered.")
 
     def draw(sheet: Sheet) -> None:
         direction = "Trials, from easiest to hardest" if tally.keyed else "Trials, by the share who said same"
@@ -148,8 +148,8 @@ def hardest(results: Results) -> Finding:
         raise NothingToShow(f"No trial drew an error from {listing(tally.voters)}.")
     is_same = results.trials.is_same[wrong]
     blocks, rows, worst = [], [], []
-    for kind, places in (("misses", wrong[is_same][:HARDEST]), ("false alarms", wrong[~is_same][:HARDEST])):
-        bars = []
+    for kind, ranked in (("misses", wrong[is_same]), ("false alarms", wrong[~is_same])):
+        bars, places = [], ranked[:HARDEST]
         for place, row in zip(places, tally.rows(places), strict=True):
             name, rate, (errors, correct, _) = row["Trial"], row["Error rate"], tally.counts[:, place]
             assert isinstance(name, Name) and isinstance(rate, Rate)
@@ -158,7 +158,10 @@ def hardest(results: Results) -> Finding:
             rows.append(row)
         if bars:
             blocks.append(Block(Name(f"Most {kind}"), bars))
-            worst.append(f"Trial {bars[0].name} drew the highest share of {kind} ({bars[0].counts}).")
+            share = tally.counts[0, ranked] / tally.counts[:2, ranked].sum(axis=0)
+            tied = int(np.sum(share == share[0])) - 1
+            ties = f", tied with {counted(tied, 'other')}" * bool(tied)
+            worst.append(f"Trial {bars[0].name} drew the highest share of {kind} ({bars[0].counts}){ties}.")
 
     def draw(sheet: Sheet) -> None:
         draw_error_bars(sheet, blocks, "Errors, as a share of answers")

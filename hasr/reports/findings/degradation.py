@@ -12,7 +12,7 @@ from engine.evaluation.resampling import score_intervals
 from hasr.machines.deriving import ORIGINAL
 from hasr.reports.figures.forest import draw_forest
 from hasr.reports.findings.by_judge import Entry
-from hasr.reports.findings.choosing import first_few, name_of, without_panels
+from hasr.reports.findings.choosing import first_few, name_of, subject, without_panels
 from hasr.reports.findings.comparisons import p_text
 from hasr.reports.findings.finding import Finding, NothingToShow
 from hasr.reports.results.loading import Results
@@ -61,8 +61,9 @@ def degradation(results: Results) -> Finding:
     rows = [{"Judge": name_of(results, o.party), "Condition": o.condition, **o.cells} for o in outcomes]
     if paired:
         for row, outcome, p_value in zip(rows, outcomes, adjusted, strict=True):
-            otherwise = "" if outcome.condition == ORIGINAL else "no shared trials"
-            row |= {CHANGE: Points(outcome.change.difference, otherwise), "p (Holm)": PValue(p_value)}
+            is_original = outcome.condition == ORIGINAL
+            row[CHANGE] = Points(outcome.change.difference, "" if is_original else "no shared trials")
+            row["p (Holm)"] = None if is_original else PValue(p_value)
         notes.append("Changes are in errors, on pairs that the judge decided both as they were and degraded.")
     else:
         notes.append("Conditions may differ in their trials too, so a gap does not show its cause.")
@@ -96,7 +97,7 @@ def _worst_changes(outcomes: list[Outcome], adjusted: list[float]) -> list[str]:
     tested = [(o, p) for o, p in zip(outcomes, adjusted, strict=True) if o.change.difference.defined]
     worst = {o.party: (o, p) for o, p in sorted(tested, key=lambda pair: pair[0].change.difference.value)}
     return [
-        f"{o.party.label} fares worst with “{o.condition}”: errors go from {percent(o.change.second)} to "
-        f"{percent(o.change.first)} ({p_text(p_value, len(tested))})."
+        f"{subject(o.party, opening=True)} fares worst with “{o.condition}”: errors go from "
+        f"{percent(o.change.second)} to {percent(o.change.first)} ({p_text(p_value, len(tested))})."
         for o, p_value in (worst[party] for party in dict.fromkeys(o.party for o, _ in tested))
     ]

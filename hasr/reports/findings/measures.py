@@ -51,6 +51,8 @@ def detection(results: Results) -> Finding:
         if lean.low > 0 or lean.high < 0
     ]
     sentence = " ".join(told[:3]) or "These trials show no judge leaning to either answer."
+    if not any(lean.defined for _, lean in leanings):
+        sentence = "d′ and criterion are undefined without decisions on both kinds of trial."
     columns = ["Miss rate", "False alarm rate", "d′", "Criterion"]
     draw = partial(draw_forest, rows=rows, columns=columns, marked={"Criterion": 0})
     return Finding(sentence, Table.of(rows), draw, notes + unequal_trials(parties))

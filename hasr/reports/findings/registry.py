@@ -29,7 +29,7 @@ _VIEWS = [
         "trials",
         "talk",
         "Each trial",
-        "Same- and different-speaker trials apart, by difficulty, with a strip for each machine.",
+        "A bar for each trial, with a strip beneath for each machine. A bar leads to its trial.",
         by_trial.trials,
         needs_key=False,
     ),
