@@ -70,9 +70,10 @@ export class Stream extends EventTarget {
   }
 
   open(url, heard = []) {
+    this.#heardBefore = heard;
+    if (url === this.url) return this.#set({});
     // A source that the page itself named is already on its way.
     if (this.url || url !== this.#audio.getAttribute("src")) this.#attach(url, 0);
-    this.#heardBefore = heard;
     this.#set({ url, seconds: 0, peaks: [], playing: false, trouble: "", loop: null });
     this.dispatchEvent(new Event("leave"));
     this.#describe();
