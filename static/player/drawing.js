@@ -15,10 +15,13 @@ export function clock(seconds, decimals = 0) {
 /** Clears a canvas, and gives what is needed to paint on it in CSS pixels. */
 export function surface(canvas) {
   const { clientWidth: width, clientHeight: height } = canvas;
-  canvas.width = Math.round(width * devicePixelRatio);
-  canvas.height = Math.round(height * devicePixelRatio);
+  for (const [name, size] of Object.entries({ width, height })) {
+    const pixels = Math.round(size * devicePixelRatio);
+    if (canvas[name] !== pixels) canvas[name] = pixels; // setting it allocates anew
+  }
   const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
+  pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  pen.clearRect(0, 0, width + 1, height + 1);
   const style = getComputedStyle(canvas);
   return { pen, width, height, colour: (name) => style.getPropertyValue(`--${name}`) };
 }

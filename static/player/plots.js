@@ -87,6 +87,8 @@ export function drawSpectra(canvas, spectra, top) {
     Object.assign(pen, { fillStyle: colour("line") }).fillRect(x(hertz), ceiling, 1, floor - ceiling);
     label(pen, `${hertz / 1000} kHz`, x(hertz), floor + 12, "center", colour("muted"));
   }
+  pen.save();
+  pen.beginPath();
   pen.rect(x(0), 0, x(top) - x(0), floor);
   pen.clip();
   spectra.forEach((spectrum, side) => {
@@ -95,4 +97,5 @@ export function drawSpectra(canvas, spectra, top) {
     pen.setLineDash(side ? [6, 3] : []);
     Object.assign(pen, { strokeStyle: colour(side ? "tone-b" : "tone-a"), lineWidth: 2 }).stroke();
   });
+  pen.restore();
 }
