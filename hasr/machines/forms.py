@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.db.models.functions import Coalesce
 
 from engine.audio.channels import NOISES, TELEPHONES, Condition
 from engine.errors import InputError
@@ -13,7 +14,8 @@ from hasr.machines.shelf import usable_models
 from hasr.trials.models import TrialSet
 
 COLLECTIONS = Collection.objects.filter(has_audio=True).order_by("-pk")
-TRIAL_SETS = TrialSet.objects.filter(has_audio=True).order_by("-pk")
+# The newest first, each ahead of its nested sets.
+TRIAL_SETS = TrialSet.objects.filter(has_audio=True).order_by(Coalesce("parent", "pk").desc(), "pk")
 MAX_SEED = 2**31 - 1
 
 

@@ -80,10 +80,11 @@ def fit(attempt: Attempt, model_id: int) -> str:
         model.save(Path(folder) / "model.npz")
         content_hash = keep_file(Path(folder) / "model.npz")
     facts = facts_of(model)
-    facts["description"] += [
-        ("Training collection", stored.collection.name),
-        *describe_effort([effort], "Training").items(),
-    ]
+    changed = ", ".join(f"{name}={value}" for name, value in stored.overrides.items())
+    own = {"Changed settings": changed or "None", "Training collection": stored.collection.name}
+    spent = describe_effort([effort], "Training")
+    del spent["Training time"]  # the model records it, and this job may only have found it in the cache
+    facts["description"] += [*own.items(), *spent.items()]
     with attempt.exclusively():
         TrainedModel.objects.filter(pk=model_id).update(content_hash=content_hash, **facts)
     return stored.get_absolute_url()

@@ -39,8 +39,8 @@ def test_a_trained_model_keeps_its_overrides_and_can_be_downloaded(
     assert run_jobs().problems == []
     assert stored in usable_models()
     page = admin_client.get(stored.get_absolute_url()).text
-    assert "components=8" in page
-    assert "Training time" in page
+    assert "<dt>Changed settings</dt><dd>components=8</dd>" in page
+    assert page.count("Training time") == 1
     (tmp_path / "model").write_bytes(
         admin_client.get(reverse("machines:model_file", args=[stored.pk])).content
     )
