@@ -1,10 +1,12 @@
 import pytest
 from django.urls import reverse
 
+from engine.recording import content_hash
 from engine.systems.catalogue import CONDITIONS, SYSTEMS, load_model
 from hasr.corpus.models import Collection, Recording
 from hasr.machines.models import TrainedModel
 from hasr.machines.shelf import usable_models
+from tests.engine.systems.networks import tiny_network
 from tests.factories import make_audio, make_trial_set
 
 
@@ -45,6 +47,16 @@ def test_a_trained_model_keeps_its_overrides_and_can_be_downloaded(
         admin_client.get(reverse("machines:model_file", args=[stored.pk])).content
     )
     assert load_model(tmp_path / "model").settings["components"] == 8
+
+
+def test_an_embedding_model_trains_on_an_uploaded_network(admin_client, background, run_jobs, tmp_path):
+    url, form = "/systems/train/?system=embedding", form_for("embedding", background, copies=0)
+    assert "Either name a network or upload one" in admin_client.post(url, form).text
+    tiny_network(tmp_path / "tiny.onnx")
+    with (tmp_path / "tiny.onnx").open("rb") as file:
+        admin_client.post(url, form | {"network_file": file})
+    assert run_jobs().problems == []
+    assert content_hash(tmp_path / "tiny.onnx") in dict(TrainedModel.objects.get().description)["Settings"]
 
 
 def test_a_bad_setting_is_refused_in_the_form(admin_client, background):
