@@ -65,8 +65,8 @@ SYSTEMS = {
         ),
     ),
 }
-DEFAULT_SYSTEM = "uws-smm"
-STARTERS = ("uws-smm",)
+DEFAULT_SYSTEM = "eigenchannel"
+STARTERS = ("eigenchannel", "uws-smm")
 
 STARTER_FOLDER = Path(__file__).parent / "starters"
 MOST_MODEL_BYTES = 4 * 2**30  # unpacked
