@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from hasr.listening.models.studies import Study
+from hasr.listening.game.models import Round
+from hasr.listening.models import Group, Response, Study
+from hasr.listening.models.listeners import Purpose
 from hasr.trials.models import Trial
 
 _FIELDS = ("origin", "audio", "channel", "start", "end")
@@ -48,10 +50,12 @@ def shared_trials(trials: QuerySet[Trial], others: Iterable[QuerySet[Trial]]) ->
     for pk, enrol, test in _pairs(trials):
         by_sources[enrol.source, test.source].append((pk, enrol, test))
         by_sources[test.source, enrol.source].append((pk, test, enrol))
+    sources = {source for source, _ in by_sources}
+    near = Q(test__audio__in=sources) | Q(test__origin__in=sources)
     return {
         pk
         for other in others
-        for _, enrol, test in _pairs(other)
+        for _, enrol, test in _pairs(other.filter(near))
         for pk, first, second in by_sources.get((enrol.source, test.source), ())
         if first.meets(enrol) and second.meets(test)
     }
@@ -63,5 +67,12 @@ def secret_trials(trials: QuerySet[Trial]) -> set[int]:
     return shared_trials(trials, [trial_set.trials() for trial_set in {study.trial_set for study in studies}])
 
 
-def may_reveal(trial: Trial) -> bool:
-    return not secret_trials(Trial.objects.filter(pk=trial.pk))
+def once_revealed(study: Study) -> int:
+    """How many of the study's pairs had their answer shown earlier, in a game or as practice."""
+    groups = Group.objects.filter(practice_set__isnull=False).exclude(study=study)
+    practised = Response.objects.filter(
+        listener__group__in=groups, listener__is_preview=False, purpose=Purpose.PRACTICE
+    )
+    played = Round.objects.filter(revealed=True)
+    revealed = Trial.objects.filter(pk__in=practised.values("trial").union(played.values("trial")))
+    return len(shared_trials(revealed, [study.trial_set.trials()]))

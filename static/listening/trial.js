@@ -60,7 +60,7 @@ function showWords() {
   const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
   const entry = ({ name, answer, notes }) => [element("dt", name), element("dd", `${answer}\n${notes}`.trim())];
   byId("members").replaceChildren(...(members ?? []).flatMap(entry));
-  byId("fields").hidden = phase === "feedback";
+  byId("fields").hidden = form.noValidate = phase === "feedback";
   byId("send").textContent = { answering: "Send answer", advised: "Send final answer", feedback: "Next" }[phase];
 }
 

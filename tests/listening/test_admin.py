@@ -59,6 +59,7 @@ def test_a_set_without_audio_cannot_be_studied(admin_client):
         ({"most_catch_errors": 0}, "needs a catch set"),
         ({"finished_code": "X", "declined_code": "X"}, "a code of its own"),
         ({"trials_each": 0}, "greater than or equal to 1"),
+        ({"places": 10**400}, "less than or equal to"),
         ({"hourly_pay": "nan"}, "Enter a number"),
         ({"advice": "after"}, "needs a machine"),
     ],
@@ -98,6 +99,8 @@ def test_a_preview_walks_a_draft_and_leaves_no_answer(admin_client):
     assert not Judge.objects.exists() and not GroupForm(None, group).has_begun
     assert progress_of(group, trial_ids(group.study.trial_set)).statuses == []
     assert Exposure.objects.get().trial_set == practice
+    del admin_client.cookies["sessionid"]
+    assert admin_client.get(visitor.home).status_code == 404
 
 
 @pytest.mark.parametrize(

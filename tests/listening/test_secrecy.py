@@ -10,7 +10,7 @@ from django.test import Client
 from hasr.corpus.models import Recording
 from hasr.listening import places
 from hasr.listening.models import Study
-from hasr.listening.secrecy import may_reveal, shared_trials
+from hasr.listening.secrecy import once_revealed, secret_trials, shared_trials
 from hasr.listening.studies import move, save_group
 from hasr.listening.urls import for_listeners
 from hasr.trials.models import Judgement, Key, Trial
@@ -104,10 +104,11 @@ def test_a_recording_that_comes_up_again_has_a_new_address():
 
 def test_a_trial_is_secret_while_a_study_of_it_is_open_or_paused():
     study = opened(1).study
-    trial, unrelated = study.trial_set.trials()[0], other_set(1).trials()[0]
-    for state, revealable in ("paused", False), ("closed", True), ("open", False):
+    scored = {study.trial_set.trials().get().pk}
+    other_set(1)
+    for state, secret in ("paused", scored), ("closed", set()), ("open", scored):
         move(study, state, None)
-        assert (may_reveal(trial), may_reveal(unrelated)) == (revealable, True)
+        assert secret_trials(Trial.objects.all()) == secret
 
 
 @pytest.mark.parametrize(
@@ -157,8 +158,9 @@ def test_scoring_cannot_begin_on_trials_that_are_being_practised():
     practising = opened(practice_set=other_set())
     with pytest.raises(ValidationError, match="reveals trials that this study scores"):
         opened(trial_set=other_set())
+    Visitor.joined(practising).answer()
     move(practising.study, "closed", None)
-    opened(trial_set=other_set())
+    assert once_revealed(opened(trial_set=other_set()).study) == 1
     with pytest.raises(ValidationError, match="another open or paused study"):
         move(practising.study, "open", None)
 

@@ -482,7 +482,7 @@ class Migration(migrations.Migration):
                 (
                     "trial_set",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
+                        on_delete=django.db.models.deletion.PROTECT,
                         related_name="studies",
                         to="trials.trialset",
                     ),

@@ -48,7 +48,7 @@ class Study(models.Model):
     SCORING = (State.OPEN, State.PAUSED)
 
     name = models.CharField(max_length=200)
-    trial_set = models.ForeignKey(TrialSet, models.CASCADE, related_name="studies")
+    trial_set = models.ForeignKey(TrialSet, models.PROTECT, related_name="studies")
     state = models.CharField(max_length=6, choices=State, default=State.DRAFT)
     seed = models.BigIntegerField(default=new_seed)
     consent_version = models.IntegerField(default=0)  # 0 while there is no consent text

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
 from hasr.listening.models import Listener
+from hasr.listening.places import change
 
 LIFETIME_SECONDS = 365 * 24 * 3600
 
@@ -23,7 +24,16 @@ def with_secret(secret: str) -> Listener | None:
 
 def listener_at(request: HttpRequest, entrance: str) -> Listener | None:
     listener = with_secret(request.COOKIES.get(_name(entrance), ""))
-    return listener if listener and listener.entrance == entrance else None
+    if not listener or listener.entrance != entrance:
+        return None
+    # A preview may show the machine's scores, so it ends when its admin signs out.
+    return None if listener.is_preview and listener.user_id != request.user.pk else listener
+
+
+def note_account(request: HttpRequest, listener: Listener) -> None:
+    """Someone who listens while signed in may have seen the key."""
+    if not listener.user_id and request.user.is_authenticated:
+        change(listener, user_id=request.user.pk)
 
 
 def remember(listener: Listener, response: HttpResponse) -> HttpResponse:

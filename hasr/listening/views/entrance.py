@@ -29,8 +29,7 @@ def listen(request: HttpRequest, entrance: str) -> HttpResponse:
         return _arrive(
             request, get_object_or_404(Group.objects.select_related("study"), token=entrance), panel_id
         )
-    if not listener.user_id and request.user.is_authenticated:
-        places.change(listener, user_id=request.user.pk)
+    cookies.note_account(request, listener)
     return steps.next_step(request, listener)
 
 

@@ -47,7 +47,8 @@ def _settings(request: HttpRequest, group: Group) -> HttpResponse:
             form.add_error(None, error)
         else:
             return redirect(group.study)
-    context = {"form": form, "group": group, "plan": plan_for(group, audio_seconds(group.study.trial_set))}
+    plan = None if form.errors else plan_for(group, audio_seconds(group.study.trial_set))
+    context = {"form": form, "group": group, "plan": plan}
     return render(request, f"listening/admin/{'_plan' if planning else 'settings'}.html", context)
 
 

@@ -16,6 +16,7 @@ from hasr.listening.forms.studies import ConsentForm, NewStudyForm, sets_with_au
 from hasr.listening.models import Group, Response, Study
 from hasr.listening.planner import audio_seconds, plan_for
 from hasr.listening.progress import progress_of
+from hasr.listening.secrecy import once_revealed
 
 # Prolific fills these in for each participant.
 PROLIFIC_QUERY = "?PROLIFIC_PID={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
@@ -63,6 +64,7 @@ def study_page(request: HttpRequest, pk: int) -> HttpResponse:
     context = _live(study, groups) | {
         "groups": [(group, _link(request, group), plan_for(group, seconds)) for group in groups],
         "problems": studies.problems(study) if study.state == Study.State.DRAFT else [],
+        "once_revealed": once_revealed(study),
         "moves": studies.MOVES[study.state],
     }
     return render(request, "listening/admin/study.html", context)

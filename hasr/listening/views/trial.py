@@ -14,7 +14,7 @@ from hasr.listening.models import Listener, Study
 from hasr.listening.showing import trial_state
 from hasr.listening.sides import recordings_of
 from hasr.listening.teams import answering_for
-from hasr.listening.views.cookies import listener_at
+from hasr.listening.views.cookies import listener_at, note_account
 
 
 def _answerer(request: HttpRequest, entrance: str) -> Listener | None:
@@ -56,6 +56,7 @@ def answer(request: HttpRequest, entrance: str) -> HttpResponse:
         return _unknown()
     if not _is_on_a_trial(listener) or request.POST.get("turn") != listener.turn:
         return JsonResponse({"accepted": False, "trial": trial_state(listener)})
+    note_account(request, listener)
     try:
         if listener.phase == Listener.Phase.FEEDBACK:
             accepted = leave_feedback(listener)
