@@ -73,6 +73,6 @@ def once_revealed(study: Study) -> int:
     practised = Response.objects.filter(
         listener__group__in=groups, listener__is_preview=False, purpose=Purpose.PRACTICE
     )
-    played = Round.objects.filter(revealed=True)
+    played = Round.objects.filter(revealed=True).order_by()
     revealed = Trial.objects.filter(pk__in=practised.values("trial").union(played.values("trial")))
     return len(shared_trials(revealed, [study.trial_set.trials()]))
