@@ -15,8 +15,9 @@ from engine.errors import InputError
 from hasr.accounts.models import User
 from hasr.jobs.attempt import Attempt
 from hasr.jobs.models import Job
-from hasr.jobs.queue import enqueue
+from hasr.jobs.queue import Lane, enqueue
 from hasr.reports.bundle.building import write_bundle
+from hasr.reports.opening import LARGE_SET
 from hasr.reports.results import storage
 from hasr.reports.results.filters import Filters
 from hasr.reports.results.loading import load_results
@@ -32,7 +33,8 @@ def start_bundle(trial_set: TrialSet, filters: Filters, user: User) -> Job:
     if job := next((job for job in under_way if job.arguments["query"] == query), None):
         return job
     arguments = {"trial_set": trial_set.pk, "query": query}
-    return enqueue(make_bundle, arguments, title=f"Download of “{trial_set}”", lane="short", owner=user)
+    lane: Lane = "long" if trial_set.size > LARGE_SET else "short"
+    return enqueue(make_bundle, arguments, title=f"Download of “{trial_set}”", lane=lane, owner=user)
 
 
 def bundle_jobs(trial_set: TrialSet) -> QuerySet[Job]:
