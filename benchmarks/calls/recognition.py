@@ -79,7 +79,7 @@ def measure(part: str) -> Iterator[Figure]:
 def three_calls(part: str, model: Model, tests: Sequence[SavedCall], folder: Path) -> Iterator[Figure]:
     """Each session is held out in turn, and its speaker enrolled on calls made from their others."""
     phones, random = sessions("evaluation", "phone"), np.random.default_rng(1)
-    pairs = []
+    pairs: list[tuple[Recording, Recording]] = []
     for held_out in phones:
         if own := [r for r in phones if r.speaker == held_out.speaker and r != held_out]:
             pairs += zip(

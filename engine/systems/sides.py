@@ -57,7 +57,7 @@ class Sides:
             return [call]
         part, ubm = call.parts[0], self.segmenter
         changes = call.cached(
-            (hashlib.sha256(ubm.projection).hexdigest(), FRONT_END),
+            (hashlib.sha256(ubm.projection.data).hexdigest(), FRONT_END),
             lambda: speaker_changes(ubm, part.features(FRONT_END)).astype(np.float32),
         )
         both = [self.reader.voice([replace(part, spans=turns)]) for turns in turns_of_each(changes) if turns]
