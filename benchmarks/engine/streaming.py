@@ -42,17 +42,9 @@ def streaming_figures(material: Material) -> Iterator[Figure]:
     ]
     write_recordings(folder / "long.csv", recordings)
 
-    arguments = [
-        "train",
-        "uws-smm",
-        "--set",
-        "speaker_seconds=0",
-        "--background",
-        "long.csv",
-        "--out",
-        "long.npz",
-    ]
-    arguments = [str(folder / each) if each.startswith("long.") else each for each in arguments]
+    # Every round of EM takes the same memory, so one stands for all.
+    arguments = ["train", "uws-smm", "--set", "speaker_seconds=0", "--set", "iterations=1"]
+    arguments += ["--background", str(folder / "long.csv"), "--out", str(folder / "long.npz")]
     started = time.perf_counter()
     environment = os.environ | {"HASR_DATA": str(folder / "data")}
     process = subprocess.Popen(
