@@ -12,7 +12,7 @@ from django.db.transaction import atomic
 
 from hasr.corpus.models import Imported
 
-_BATCH_SECONDS = 0.03
+_SHORTEST_SECONDS, _LONGEST_SECONDS = 0.03, 0.25
 _PAUSE_SECONDS = 0.02  # a waiting SQLite writer looks again at about this interval
 
 
@@ -38,7 +38,7 @@ class Staging:
                 thing.save(update_fields=["ready"])
 
     def in_batches(self, items: Iterable[Any], write: Callable[[list[Any]], object]) -> None:
-        remaining, size = iter(items), 500
+        remaining, size, allowed = iter(items), 500, _SHORTEST_SECONDS
         shares_one_lock = connection.vendor == "sqlite" and not connection.in_atomic_block
         while batch := list(islice(remaining, size)):
             with self.transaction():
@@ -46,8 +46,10 @@ class Staging:
                 write(batch)
                 seconds = time.perf_counter() - started
             if shares_one_lock and len(batch) == size:
-                time.sleep(_PAUSE_SECONDS)
-                size = max(100, round(size * min(2, _BATCH_SECONDS / seconds)))
+                # Each commit rewrites much of an index, so batches grow for as long as nobody waits.
+                allowed *= 0.5 if _others_wrote_in_a_pause() else 1.3
+                allowed = min(max(allowed, _SHORTEST_SECONDS), _LONGEST_SECONDS)
+                size = max(500, round(size * min(2, allowed / seconds)))
             else:
                 size = 20_000
 
@@ -77,6 +79,13 @@ class Staging:
             list(rows.values_list("pk", flat=True)),
             lambda pks: everything.filter(pk__in=pks).only("pk").delete(),
         )
+
+
+def _others_wrote_in_a_pause() -> bool:
+    with connection.cursor() as cursor:
+        before = cursor.execute("PRAGMA data_version").fetchone()
+        time.sleep(_PAUSE_SECONDS)
+        return cursor.execute("PRAGMA data_version").fetchone() != before
 
 
 AT_ONCE = Staging()

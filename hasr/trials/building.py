@@ -65,6 +65,8 @@ def write_trial_set(
     """Save a new set. `enrolments` and `tests` lead from the list's ids to recordings' primary keys."""
     trial_set.size = len(trials)
     staging.begin(trial_set)
+    with staging.transaction():
+        trial_set.collections.set(collections)
     staging.insert(Enrolment, ("trial_set_id", "name"), zip(repeat(trial_set.pk), enrolments))
     enrolment_pks = dict(trial_set.enrolments.values_list("name", "pk"))
     entries = ((enrolment_pks[name], pk) for name, pks in enrolments.items() for pk in pks)
@@ -84,9 +86,8 @@ def write_trial_set(
         "conditions": _conditions_as_json(trials.conditions),
     }
     staging.insert(Trial, list(columns), zip(*columns.values(), strict=False))
-    with staging.transaction():
-        trial_set.collections.set(collections)
-        if (answers := known_answers(trials)) is not None:
+    if (answers := known_answers(trials)) is not None:
+        with staging.transaction():
             Key.objects.create(trial_set=trial_set, version=1, packed_answers=answers.tobytes())
     staging.finish(trial_set)
     return trial_set

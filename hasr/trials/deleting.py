@@ -14,7 +14,7 @@ from hasr.corpus.storing import release_originals
 from hasr.jobs.attempt import Attempt
 from hasr.jobs.models import Job
 from hasr.jobs.queue import cancel, enqueue
-from hasr.trials.models import EnrolledRecording, Enrolment, Judge, Judgement, Trial, TrialSet, Upload
+from hasr.trials.models import Enrolment, Judge, Judgement, Trial, TrialSet, Upload
 
 Deletable = TrialSet | Collection | Judge
 
@@ -36,8 +36,8 @@ def delete(thing: Deletable, user: User | None) -> None:
 
 
 def why_it_stays(thing: Deletable) -> str:
-    if isinstance(thing, Collection) and (names := [f"“{each}”" for each in _sets_using(thing)[:5]]):
-        return f"Trials of {', '.join(names)} use its recordings. Delete those sets first."
+    if isinstance(thing, Collection) and (users := TrialSet.including_unready.filter(collections=thing)[:5]):
+        return f"Trials of {', '.join(f'“{each}”' for each in users)} use its recordings. Delete those first."
     if isinstance(thing, Judge):
         if not thing.uploaded:
             return "It belongs to a run or a study, and is deleted or excluded from there."
@@ -107,11 +107,3 @@ def _dependants(rows: QuerySet[Any], *on_delete: object) -> list[QuerySet[Any]]:
         and relation.on_delete in on_delete
         and relation.related_model._meta.app_label not in ("corpus", "trials")
     ]
-
-
-def _sets_using(collection: Collection) -> QuerySet[TrialSet]:
-    tested = Trial.objects.filter(test__collection=collection).values("trial_set")
-    enrolled = EnrolledRecording.objects.filter(recording__collection=collection).values(
-        "enrolment__trial_set"
-    )
-    return TrialSet.including_unready.filter(Q(pk__in=tested) | Q(pk__in=enrolled))

@@ -75,7 +75,7 @@ def plan_scores(draft: Draft) -> Plan:
             draft.choices.name, trials, staging, stage(progress, 0, 0.5)
         )
         pks = np.array(target.root.trials().values_list("pk", flat=True))[places]
-        order = np.argsort(judges, kind="stable")
+        order = np.lexsort((places, judges))  # in the order of the indexes, which is several times quicker
         for number, members in enumerate(np.split(order, np.flatnonzero(np.diff(judges[order])) + 1)):
             progress(0.5 + 0.5 * number / count, f"Storing judges: {number:,} of {count:,}")
             attributes = {name: cell for name in traits if (cell := rows.conditions[name][members[0]])}
