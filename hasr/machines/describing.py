@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from engine.systems.model import Model
 from hasr.machines.effort import Effort, counted, describe_effort
 from hasr.machines.models import Run
+from hasr.machines.shelf import facts_of
 from hasr.trials.models import Judge
 
 THRESHOLDS = {
@@ -24,7 +26,7 @@ class Scored(NamedTuple):
     test_seconds: float
 
 
-def summarise(run: Run, rows: Sequence[Scored], efforts: Sequence[Effort]) -> None:
+def summarise(run: Run, as_run: Model, rows: Sequence[Scored], efforts: Sequence[Effort]) -> None:
     """Fill in the run's description and figures, without saving."""
     model, decided = run.model, [row for row in rows if row.llr is not None]
     run.shared_trials = [row.trial_id for row in rows if row.shared_speaker]
@@ -32,13 +34,10 @@ def summarise(run: Run, rows: Sequence[Scored], efforts: Sequence[Effort]) -> No
     description = {
         "Model": f"{model.name}, file {model.content_hash[:12]}",
         **dict(model.description),
+        **dict(facts_of(as_run)["description"]),  # a run may add summed calls to the settings
         "Threshold of this run": f"A log likelihood ratio of {level:.2f}. {THRESHOLDS[run.threshold]}.",
         "Trials": f"{len(rows):,} of “{run.trial_set}”, with no decision on {len(rows) - len(decided):,}",
     }
-    if summed := ["enrolment"] * run.summed_enrol + ["test"] * run.summed_test:
-        description["Summed calls"] = (
-            f"Each {' and '.join(summed)} recording was first split into two speakers"
-        )
     if decided:
         run.enrol_speech_seconds = fmean(row.enrol_seconds for row in decided)
         run.test_speech_seconds = fmean(row.test_seconds for row in decided)

@@ -104,7 +104,8 @@ def _field_for(setting: Setting) -> forms.Field:
     if isinstance(setting.default, str):
         return forms.CharField(required=False, **common)
     kind = forms.IntegerField if isinstance(setting.default, int) else forms.FloatField
-    return kind(min_value=setting.least or 0, max_value=setting.most, **common)
+    common |= {"min_value": setting.least or 0, "max_value": setting.most}
+    return kind(**common)
 
 
 class ChannelForm(forms.Form):

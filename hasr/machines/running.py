@@ -146,7 +146,7 @@ def _record(attempt: Attempt, run: Run) -> None:
     attempt.progress(0.99, "Storing the scores")
     parts = list(run.parts.all())
     rows = sorted(Scored(*row) for part in parts for row in part.verdicts)
-    summarise(run, rows, [Effort(**part.effort) for part in parts])
+    summarise(run, model_of(run), rows, [Effort(**part.effort) for part in parts])
     threshold, staging = run.model.thresholds[run.threshold], fresh_staging(attempt)
     answers = (
         Answer(row.trial_id, None if row.llr is None else row.llr >= threshold, row.llr, row.cause)

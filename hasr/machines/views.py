@@ -105,7 +105,7 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(Run.objects.select_related("model", "trial_set", "judge", "job"), pk=pk)
     if not run.judge and not signed_in_user(request).is_admin:
         raise Http404
-    context = {"run": run, "job": run.job}
+    context: dict[str, object] = {"run": run, "job": run.job}
     if run.judge:
         undecided = run.judge.judgements.filter(said_same=None).order_by("trial")
         context |= run.judge.judgements.aggregate(
@@ -146,8 +146,8 @@ def derive(request: HttpRequest) -> HttpResponse:
     of_set = "set" in request.GET
     pk = request.GET.get("set" if of_set else "collection", "")
     if not pk.isdecimal():
-        context = {"collections": forms.COLLECTIONS.all(), "sets": forms.TRIAL_SETS.all()}
-        return render(request, "machines/derive_from.html", context)
+        sources = {"collections": forms.COLLECTIONS.all(), "sets": forms.TRIAL_SETS.all()}
+        return render(request, "machines/derive_from.html", sources)
     source = (
         get_object_or_404(forms.TRIAL_SETS, pk=pk) if of_set else get_object_or_404(forms.COLLECTIONS, pk=pk)
     )

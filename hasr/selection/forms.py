@@ -138,7 +138,8 @@ class HidingForm(forms.Form):
     size = forms.IntegerField(label="Trials in the whole list", max_value=MAX_HIDDEN_LIST)
 
     def __init__(self, real_size: int, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, initial={"size": min(10 * real_size, MAX_HIDDEN_LIST)}, **kwargs)
+        super().__init__(*args, **kwargs)
+        self.initial["size"] = min(10 * real_size, MAX_HIDDEN_LIST)
         self.real_size = real_size
 
     def clean_size(self) -> int:

@@ -167,3 +167,11 @@ def test_deleting_a_run_takes_a_confirmation(admin_client, trial_set, model, run
     assert Judge.objects.exists()
     admin_client.post(f"{url}delete/", {"confirm": "on"})
     assert (Judge.objects.count(), Run.objects.count(), Judgement.objects.count()) == (0, 0, 0)
+
+
+def test_a_run_on_summed_calls_is_described_as_one(trial_set, model, run_jobs):
+    start_run(create_subset(trial_set, "One", [0]), model, summed_test=True)
+    run_jobs()
+    description = Judge.objects.get().provenance
+    assert "summed_test=True" in description["Settings"]
+    assert "Each test call is split" in description["Segmentation and clustering"]

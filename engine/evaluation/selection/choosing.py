@@ -59,7 +59,7 @@ def top_up(
     """`taken`, followed by the best others that still fit. Same-speaker pairs are scarcer and go first."""
     quotas = Quotas.of(pool, plan, shortlist)
     used = np.bincount(quotas.touched[list(taken)].ravel(), minlength=len(quotas.room))
-    free = ((quotas.room - used)[quotas.touched] > 0).all(axis=1)
+    free = (quotas.room - used)[quotas.touched].min(axis=1) > 0
     free[[*taken, *barred]] = False
     room, chosen = (quotas.room - used).tolist(), list(taken)
     same = shortlist.are_same(pool)
