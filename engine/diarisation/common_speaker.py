@@ -15,7 +15,7 @@ def most_alike(likeness: NDArray[np.float64], calls: Sequence[Sequence[int]]) ->
     mutual = likeness + likeness.T
     np.fill_diagonal(mutual, 0)
     groups = [
-        [anchor if anchor in call else call[mutual[anchor, call].argmax()] for call in calls]
+        [anchor if anchor in call else call[int(mutual[anchor, call].argmax())] for call in calls]
         for anchor in range(len(mutual))
     ]
     return max(groups, key=lambda group: mutual[np.ix_(group, group)].sum())
