@@ -1,7 +1,7 @@
 """Two-speaker calls assembled from real speech.
 
 The parts are `segmentation`, `speed`, `development` (segmentation on background speakers, where settings are
-chosen), and any model that the accuracy benchmark takes, for its error on summed tests and enrolments.
+chosen), `test:MODEL` and `enrol:MODEL`. MODEL is anything that the accuracy benchmark takes.
 """
 
 from collections.abc import Iterator
@@ -17,5 +17,6 @@ PARTS = {
 
 
 def measure(parts: list[str]) -> Iterator[Figure]:
-    for part in parts or ["segmentation", "speed", "cst"]:
-        yield from PARTS[part]() if part in PARTS else recognition.measure(part)
+    for part in parts or ["segmentation", "speed", "test:cst", "enrol:cst"]:
+        side, _, model = part.partition(":")
+        yield from recognition.measure(side, model) if side in ("test", "enrol") else PARTS[part]()

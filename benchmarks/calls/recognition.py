@@ -54,26 +54,28 @@ def three_excerpts(own: Sequence[Recording]) -> list[Recording]:
     return excerpts
 
 
-def measure(part: str) -> Iterator[Figure]:
+def measure(side: str, part: str) -> Iterator[Figure]:
     model, phones, random = model_for(part), sessions("evaluation", "phone"), np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as name:
         tests = saved([(r, draw_partners(r, phones, 1, random)[0]) for r in phones], Path(name), 0)
-        # Someone who is the other speaker of a call is no impostor for it.
-        trials = [
-            (enrol, test)
-            for enrol in phones
-            for test in tests
-            if enrol.sex == test.side.sex
-            and enrol.session != test.side.session
-            and enrol.speaker != test.partner
-        ]
-        apart = eer(f"{part} 1conv4w-1conv4w", model, [Pair((e,), t.side) for e, t in trials])
-        yield apart
-        yield eer(
-            f"{part} 1conv4w-1conv2w, not split", model, summed := [Pair((e,), t.summed) for e, t in trials]
+        yield from (
+            three_calls(part, model, tests, Path(name)) if side == "enrol" else one_call(part, model, tests)
         )
-        yield near(apart, eer(f"{part} 1conv4w-1conv2w", model.with_summed(enrol=False, test=True), summed))
-        yield from three_calls(part, model, tests, Path(name))
+
+
+def one_call(part: str, model: Model, tests: Sequence[SavedCall]) -> Iterator[Figure]:
+    # Someone who is the other speaker of a call is no impostor for it.
+    trials = [
+        (enrol, test)
+        for enrol in sessions("evaluation", "phone")
+        for test in tests
+        if enrol.sex == test.side.sex and enrol.session != test.side.session and enrol.speaker != test.partner
+    ]
+    summed = [Pair((enrol,), test.summed) for enrol, test in trials]
+    apart = eer(f"{part} 1conv4w-1conv4w", model, [Pair((enrol,), test.side) for enrol, test in trials])
+    yield apart
+    yield near(apart, eer(f"{part} 1conv4w-1conv2w", model.with_summed(enrol=False, test=True), summed))
+    yield eer(f"{part} 1conv4w-1conv2w, not split", model, summed)
 
 
 def three_calls(part: str, model: Model, tests: Sequence[SavedCall], folder: Path) -> Iterator[Figure]:
@@ -103,7 +105,6 @@ def three_calls(part: str, model: Model, tests: Sequence[SavedCall], folder: Pat
     apart = eer(f"{part} 3conv4w-1conv4w", model, sides)
     yield apart
     half = [Pair(both.enrol, one.test) for both, one in zip(summed, sides, strict=True)]
-    yield eer(f"{part} 3conv2w-1conv4w, not split", model, half)
     yield near(apart, eer(f"{part} 3conv2w-1conv4w", model.with_summed(enrol=True, test=False), half))
     yield near(apart, eer(f"{part} 3conv2w-1conv2w", model.with_summed(enrol=True, test=True), summed))
 

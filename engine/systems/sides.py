@@ -60,7 +60,7 @@ class Sides:
             (hashlib.sha256(ubm.projection.data).hexdigest(), FRONT_END),
             lambda: speaker_changes(ubm, part.features(FRONT_END)).astype(np.float32),
         )
-        both = [self.reader.voice([replace(part, spans=turns)]) for turns in turns_of_each(changes) if turns]
+        both = [self.reader.voice([replace(part, turns=turns)]) for turns in turns_of_each(changes) if turns]
         usable = [self.labeller.labelled(voice) for voice in both if not voice.cause]
         return usable or [replace(call, cause="too little speech from either speaker of the call")]
 

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from engine.audio.decoding import Sound, read_sound
+from engine.diarisation.separation import features_of_turns
 from engine.errors import InputError, Problem
 from engine.features.frames import Features, Floats, FrontEnd, Span
 from engine.features.survey import SURVEY, profile, why_not_speech
@@ -28,15 +29,18 @@ class Part:
     content: tuple[str, int | None, float | None, float | None]  # file hash, channel, start, end
     spans: tuple[Span, ...] | None = None  # None is everything
     focus: Span | None = None  # narrows the part after normalisation, which a few seconds cannot support
+    turns: tuple[Span, ...] = ()  # of one speaker in a summed call; the front end hears nothing else
 
     def features(self, front_end: FrontEnd, decode: Callable[[int], Sound] | None = None) -> Features:
         """Normalised features of the speech."""
 
         def extract() -> Floats:
             sound = decode(front_end.rate) if decode else read_sound(self.recording, front_end.rate)
+            if self.turns:
+                return packed(features_of_turns(front_end, sound.samples, self.turns))
             return packed(front_end.extract(sound.samples))
 
-        features = unpacked(self.cache.get(key_of(self.content, front_end), extract))
+        features = unpacked(self.cache.get(key_of(self.content, front_end, *self.turns), extract))
         if self.spans is not None:
             features = features.within(self.spans)
         if len(features):

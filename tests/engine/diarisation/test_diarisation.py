@@ -13,8 +13,11 @@ from engine.diarisation.clustering import RELEVANCE, adapted_scores, cluster, se
 from engine.diarisation.common_speaker import most_alike
 from engine.diarisation.resegmentation import best_path
 from engine.diarisation.segmentation import llrs_starts, score_differences
+from engine.diarisation.separation import features_of_turns
 from engine.features.frames import Features
+from engine.features.front_ends import FRONT_ENDS
 from engine.gmm.mixture import Mixture
+from tests.factories import voiced_samples
 
 RANDOM = np.random.default_rng(0)
 UBM = Mixture(np.full(4, 0.25), RANDOM.normal(0, 3, (4, 6)), RANDOM.uniform(0.7, 1.4, (4, 6)))
@@ -108,3 +111,15 @@ def test_the_error_count_leaves_out_overlap_and_takes_the_better_naming():
     assert (
         wrong_frames(speaking, np.array([0.02])) == wrong_frames(speaking[::-1], np.array([0.02])) == (1, 6)
     )
+
+
+def test_a_quiet_speaker_keeps_their_speech_and_its_times():
+    quiet, loud = (voiced_samples(seed).astype(np.float32) for seed in (1, 2))
+    front_end, call = FRONT_ENDS["SET3"], np.concatenate([loud, quiet / 10, loud, quiet / 10])
+    found, alone = (
+        features_of_turns(front_end, call, [(2, 4), (6, np.inf)]),
+        front_end.extract(np.tile(quiet / 10, 2)),
+    )
+    np.testing.assert_array_equal(found.values, alone.values)
+    assert found.times == pytest.approx(alone.times + np.where(alone.times < 2, 2, 4))
+    assert len(front_end.extract(call).within([(2, 4), (6, 8)])) < len(found) / 2
