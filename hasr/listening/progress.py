@@ -1,6 +1,7 @@
 """How far a group and its listeners have come."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from django.db.models import Case, Count, QuerySet, Value, When
@@ -25,7 +26,8 @@ class Progress:
     bars: list[tuple[str, int]]  # a number or range of answers, and how many trials have that many
 
 
-def with_status(group: Group) -> QuerySet[Listener]:
+def with_status(group: Group) -> QuerySet[Any]:
+    """Its listeners, each with a `status` that is a key of STATUSES."""
     status = Case(
         *(When(outcome=outcome, then=Value(outcome)) for outcome in Listener.Outcome.values),
         When(started=None, then=Value("invited")),

@@ -3,11 +3,16 @@
 from typing import TypeVar
 
 from hasr.corpus.models import Recording
+from hasr.listening.lookups import Lookup
 from hasr.listening.models.listeners import Presentation
 from hasr.trials.models import EnrolledRecording
 
 Thing = TypeVar("Thing")
 SIDES = ("a", "b")
+TESTED = Lookup(Recording.objects.filter(tested_in=1))
+ENROLLED = Lookup(
+    EnrolledRecording.objects.filter(enrolment__trials=1).select_related("recording"), Recording
+)
 
 
 def as_shown(presentation: Presentation, enrol: Thing, test: Thing) -> tuple[Thing, Thing]:
@@ -16,6 +21,5 @@ def as_shown(presentation: Presentation, enrol: Thing, test: Thing) -> tuple[Thi
 
 def recordings_of(presentation: Presentation, side: str) -> list[Recording]:
     if as_shown(presentation, "enrol", "test")[SIDES.index(side)] == "test":
-        return list(Recording.objects.filter(tested_in=presentation.trial_id))
-    entries = EnrolledRecording.objects.filter(enrolment__trials=presentation.trial_id)
-    return [entry.recording for entry in entries.select_related("recording")]
+        return [recording for [recording] in TESTED.rows(presentation.trial_id)]
+    return [recording for _, recording in ENROLLED.rows(presentation.trial_id)]

@@ -13,6 +13,7 @@ from hasr.listening.models import Group, Listener, Response, Study
 from hasr.listening.planner import audio_seconds, plan_for
 from hasr.listening.progress import progress_of
 from hasr.listening.studies import draft_study, move
+from hasr.trials.deleting import why_it_stays
 from hasr.trials.models import Exposure, Judge, Judgement
 from tests.factories import make_judge, make_trial_set
 from tests.listening.visitor import Visitor, opened, other_set
@@ -173,6 +174,21 @@ def test_names_and_notes_stay_text(admin_client):
 
     assert only_row("listeners")["name_or_prolific_id"] == "'=cmd|<i>x</i>"
     assert only_row("responses").items() >= {"notes": "'@SUM(1)<i>", "heard_of_enrol": "[[0.0, 0.4]]"}.items()
+
+
+def test_a_teams_members_hear_the_same_trials_the_same_way_round(admin_client):
+    group = opened(2, joining="invitation", trials_each=1)
+    invitation = f"/studies/groups/{group.pk}/", {"names": "One\nTwo", "team": "Site"}
+    assert "must hear the same" in admin_client.post(*invitation).text
+    save_settings(admin_client, group, trials_each=None)
+    admin_client.post(*invitation)
+    assert Listener.objects.get(is_team=True).members.count() == 2
+    assert "must hear the same" in save_settings(admin_client, group, counterbalances=True).text
+
+
+def test_a_set_stays_while_it_has_a_study():
+    study = opened(1).study
+    assert study.name in why_it_stays(study.trial_set)
 
 
 def test_a_replaced_link_locks_out_the_old_one(admin_client):

@@ -9,6 +9,7 @@ from hasr.corpus.playback import wav_file
 from hasr.listening.answering import Answer, give_answer
 from hasr.listening.models import Group, Listener, Response, Study
 from hasr.listening.studies import move
+from hasr.listening.views.cookies import with_secret
 from hasr.trials.models import Exposure, Judge, Judgement, Trial
 from tests.conftest import signed_in
 from tests.factories import make_trial_set
@@ -188,3 +189,14 @@ def test_answers_and_audio_take_few_queries(django_assert_max_num_queries):
     sound(visitor.client, visitor.trial["audio"][0])
     with django_assert_max_num_queries(2):
         sound(visitor.client, visitor.trial["audio"][0])
+
+
+def test_the_compiled_lookup_reads_what_the_orm_reads():
+    visitor = Visitor.joined(opened(hourly_pay=9.5))
+    visitor.client.post(visitor.home + "draft/", {"turn": visitor.trial["turn"], "notes": "é"})
+
+    def values(listener):
+        rows = listener, listener.group, listener.group.study
+        return [getattr(row, field.attname) for row in rows for field in row._meta.concrete_fields]
+
+    assert values(with_secret(visitor.listener.secret)) == values(visitor.listener)

@@ -8,7 +8,7 @@ from django import forms
 from engine.systems.catalogue import DEFAULT_SYSTEM
 from hasr.listening.assignment import participants
 from hasr.listening.exclusion import LEAST_TRIALS_TO_BE_CONSTANT
-from hasr.listening.forms.studies import TrialSetField, sets_with_audio
+from hasr.listening.forms.studies import TEAMS_SHARE_TRIALS, TrialSetField, sets_with_audio
 from hasr.listening.models import Group
 from hasr.listening.questions import parse_questions
 from hasr.machines.advice import advisers
@@ -21,8 +21,8 @@ SECTIONS: dict[str, dict[str, tuple[str, str]]] = {
         "joining": ("Joining", ""),
         "places": ("Places", "Empty for no limit. Drop-outs and excluded listeners give theirs back."),
         "dropout_minutes": (
-            "Minutes of silence that make a drop-out",
-            "They can still come back and finish.",
+            "Drop-out after, in minutes",
+            "Without an answer. They can still come back.",
         ),
     },
     "Trials": {
@@ -140,12 +140,10 @@ class GroupForm(forms.ModelForm):
             self.add_error(
                 "most_catch_errors", "This rule needs a catch set, and more catch trials than this."
             )
-        if (
-            chosen.get("trials_each")
-            and self.instance.pk
-            and self.instance.listeners.filter(is_team=True).exists()
-        ):
-            self.add_error("trials_each", "This group has a team, which answers every trial.")
+        has_team = self.instance.pk and self.instance.listeners.filter(is_team=True).exists()
+        for name in ("trials_each", "counterbalances"):
+            if has_team and chosen.get(name):
+                self.add_error(name, TEAMS_SHARE_TRIALS)
         codes = [chosen[name] for name in CODES if name in chosen]
         if len(set(codes)) < len(codes):
             self.add_error("finished_code", "Give each kind of exit a code of its own.")

@@ -8,6 +8,7 @@ from hasr.listening.studies import study_names
 from hasr.trials.models import TrialSet
 
 MOST_INVITATIONS_AT_ONCE = 500
+TEAMS_SHARE_TRIALS = "A group with a team has no subsets or swapped sides: members must hear the same."
 
 
 def sets_with_audio() -> Any:
@@ -53,6 +54,7 @@ class InvitationForm(forms.Form):
     )
     account = forms.ModelChoiceField(
         User.objects.order_by("username"),
+        empty_label="None",
         required=False,
         help_text="Theirs, if they have one here. If it has seen the key, they are marked as unblinded.",
     )
@@ -77,8 +79,8 @@ class InvitationForm(forms.Form):
     def clean(self) -> None:
         if self.cleaned_data.get("account") and len(self.cleaned_data.get("names", ())) > 1:
             self.add_error("account", "An account belongs to one person. Invite them on their own.")
-        if self.cleaned_data.get("team") and self.group.trials_each:
-            self.add_error("team", "A team answers every trial, but this group's listeners get subsets.")
+        if self.cleaned_data.get("team") and (self.group.trials_each or self.group.counterbalances):
+            self.add_error("team", TEAMS_SHARE_TRIALS)
 
 
 class ExclusionForm(forms.Form):

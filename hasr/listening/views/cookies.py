@@ -5,10 +5,12 @@ import re
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
-from hasr.listening.models import Listener
+from hasr.listening.lookups import Lookup
+from hasr.listening.models import Group, Listener, Study
 from hasr.listening.places import change
 
 LIFETIME_SECONDS = 365 * 24 * 3600
+BY_SECRET = Lookup(Listener.objects.filter(secret="?").select_related("group__study"), Group, Study)
 
 
 def _name(entrance: str) -> str:
@@ -18,8 +20,10 @@ def _name(entrance: str) -> str:
 def with_secret(secret: str) -> Listener | None:
     if not re.fullmatch("[0-9a-f]{32}", secret):
         return None
-    found = Listener.objects.select_related("group__study").filter(secret=secret, is_team=False)
-    return next(iter(found), None)
+    for listener, group, study in BY_SECRET.rows(secret):
+        listener.group, group.study = group, study
+        return None if listener.is_team else listener
+    return None
 
 
 def listener_at(request: HttpRequest, entrance: str) -> Listener | None:
