@@ -18,6 +18,9 @@ from tests.factories import make_audio, make_judge, make_trial_set
 from tests.listening.visitor import Visitor, opened, other_set
 
 pytestmark = pytest.mark.django_db
+STRETCH = "start=0&end=0.5&columns=40&top=4000&window=wide"
+VIEWS = ["", "?band=telephone"]
+VIEWS += [f"?view={view}&{STRETCH}" for view in ("waveform", "spectrum", "spectrogram", "detail")]
 
 
 class RecordingClient(Client):
@@ -51,7 +54,7 @@ def everything_fetched(listener):
             client.get(visitor.home + path)
         while visitor.trial:
             for url in visitor.trial["audio"]:
-                for view in ("", "?view=waveform"):
+                for view in VIEWS:
                     assert client.get(url + view).status_code == 200
             client.post(visitor.home + "draft/", {"turn": visitor.trial["turn"], "notes": "hm"})
             client.get(visitor.home + "state/")
@@ -66,10 +69,11 @@ def everything_fetched(listener):
     return client.seen
 
 
-@pytest.mark.parametrize("advice", ["never", "after"])
-def test_nothing_that_a_listener_can_fetch_holds_or_depends_on_the_key(advice):
+@pytest.mark.parametrize(("advice", "expert_tools"), [("never", True), ("after", False)])
+def test_nothing_that_a_listener_can_fetch_holds_or_depends_on_the_key(advice, expert_tools):
     trial_set = make_trial_set(4, seconds=0.5, name="Mostly impostors")
     settings = {"catch_set": other_set(2), "most_catch_errors": 0, "counterbalances": True}
+    settings["expert_tools"] = expert_tools
     adviser = make_judge(trial_set, [1.0, 2.0, -3.0, 4.0])
     group = opened(trial_set=trial_set, joining="invitation", advice=advice, adviser=adviser, **settings)
     listener = places.invite(group, "Reader")

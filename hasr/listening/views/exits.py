@@ -27,7 +27,7 @@ EXITS = {
     "full": ("This study is full", "Every place is taken. Thank you for your interest.", "stopped_code"),
     "closed": (
         "This study has closed",
-        "It takes no more answers. Any that you gave are saved.",
+        "It takes no more answers. Those sent before it closed are saved.",
         "stopped_code",
     ),
     "paused": (
