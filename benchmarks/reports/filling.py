@@ -108,7 +108,7 @@ def fill_by_machine(trials: int) -> int:
 
 def admin_session() -> str:
     client = Client()
-    client.force_login(User.objects.get())
+    client.force_login(User.objects.get(), "django.contrib.auth.backends.ModelBackend")
     return client.cookies["sessionid"].value
 
 

@@ -24,10 +24,10 @@ def measure() -> Iterator[Figure]:
             links, tally = reader.site.python(f"{CROWD}join({LISTENERS})").split(), Tally()
             statuses = asyncio.run(_side_by_side(reader, links, tally, researchers))
             taken = 1000 * np.array(tally.answer_seconds)
-            beside = f"median {np.median(taken):.0f}; {statuses[200]} reports sent, {statuses[503]} put off"
+            beside = f"median {np.median(taken):.0f}; {statuses[200]} reports sent, {statuses[429]} put off"
             name = f"Answer beside {researchers} report requests, 95th percentile"
             yield Figure(name, float(np.percentile(taken, 95)), "ms", at_most=100, beside=beside)
-            failed = tally.errors.total() + statuses.total() - statuses[200] - statuses[503]
+            failed = tally.errors.total() + statuses.total() - statuses[200] - statuses[429]
             yield Figure(
                 "  failed, lost or doubled", failed + sum(tally.lost_and_doubled(reader.site)), at_most=0
             )

@@ -33,7 +33,7 @@ def leaving_room(view: Report) -> Report:
     @wraps(view)
     def admitted(*arguments: Any, **named: Any) -> HttpResponseBase:
         if not _places.acquire(blocking=False):
-            busy = refusal(503, "Waiting for other reports", "This page tries again by itself.")
+            busy = refusal(429, "Waiting for other reports", "This page tries again by itself.")
             busy["Retry-After"] = busy["Refresh"] = "1"
             return busy
         try:

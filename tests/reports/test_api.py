@@ -101,7 +101,7 @@ def test_a_busy_server_tells_scripts_to_come_back(db, reader, enter, monkeypatch
     blind = enter(make_trial_set(2))
     monkeypatch.setattr(opening, "_places", Semaphore(0))
     busy = reader.get("/api/sets")
-    assert (busy.status_code, busy["Retry-After"], "busy" in busy.json()["detail"]) == (503, "1", True)
+    assert (busy.status_code, busy["Retry-After"], "busy" in busy.json()["detail"]) == (429, "1", True)
     assert send(blind, 1, SAME).status_code == 200
 
 

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 def test_a_researcher_filters_downloads_and_follows_a_bar(live_server, new_page, researcher, judged):
     page = new_page(researcher, viewport={"width": 390, "height": 800})
-    page.route("**/views/hardest/*", lambda route: route.fulfill(status=503), times=1)
+    page.route("**/views/hardest/*", lambda route: route.fulfill(status=429), times=1)
     page.route("**/views/subsets/*", lambda route: route.abort(), times=1)
     page.goto(f"{live_server.url}/reports/{judged.pk}/")
     expect(page.locator("#hardest")).to_contain_text("Trial pair2", timeout=30_000)  # it asked again

@@ -191,7 +191,7 @@ def test_reports_leave_threads_free_for_answers(researcher_client, judged, monke
     url = f"/reports/{judged.pk}/views/judges.csv"
     with places:
         refused = researcher_client.get(url)
-    assert (refused.status_code, refused["Retry-After"]) == (503, "1")
+    assert (refused.status_code, refused["Retry-After"]) == (429, "1")
     text(researcher_client, f"/reports/{judged.pk}/views/unknown.csv", 404)
     assert "GMM" in text(researcher_client, url)  # a failure gave its place back
 
