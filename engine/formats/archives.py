@@ -122,7 +122,7 @@ def _tar_members(file: IO[bytes], budget: _Budget) -> Iterator[_Member]:
                 fault = "" if entry.isfile() else "is a link or a device; pack the file itself"
                 yield _Member(entry.name, entry.size, partial(archive.extractfile, entry), fault)
         # tarfile takes a cut between two members for the end, so look for the real end mark.
-        if not archive.fileobj.read(tarfile.BLOCKSIZE):  # type: ignore[union-attr]
+        if not archive.fileobj.read(tarfile.BLOCKSIZE):
             raise EOFError
 
 

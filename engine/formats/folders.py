@@ -32,7 +32,7 @@ def read_librispeech(files: AudioFiles) -> list[Recording]:
 
 def read_folders(files: AudioFiles, *, by_speaker: bool) -> list[Recording]:
     """With `by_speaker`, each folder is a speaker, and a folder inside it is a session."""
-    shared = os.path.commonpath([PurePosixPath(name).parent for name in files.audio] or [""])
+    shared = os.path.commonpath([name.rpartition("/")[0] for name in files.audio] or [""])
     recordings = []
     for name in files.audio:
         path, inside = files.root / name, PurePosixPath(name).relative_to(shared)

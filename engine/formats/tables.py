@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, zip_longest
+from itertools import chain, islice, repeat, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -174,8 +174,8 @@ def _read_columns(
             )
         columns += [[""] * kept for _ in range(width - len(columns))]
         across = zip_longest(*[block[i] for i in filled], fillvalue="")
-        for column, cells in zip_longest(columns, across, fillvalue=("",) * len(filled)):
-            column += map(cleaned.__getitem__, cells)  # type: ignore[arg-type]
+        for column, cells in zip(columns, chain(across, repeat(("",) * len(filled))), strict=False):
+            column += map(cleaned.__getitem__, cells)
         kept += len(filled)
     last = [column[-1] for column in columns if column]
     if kept > 1 and "" in last and next(filter(None, last), "").casefold() in ("total", "totals", "total:"):

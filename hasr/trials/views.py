@@ -1,4 +1,5 @@
 import tempfile
+from typing import cast
 
 import numpy as np
 from django import forms
@@ -128,7 +129,7 @@ def export(request: HttpRequest, pk: int) -> HttpResponseBase:
 
 def delete(request: HttpRequest, model: type[deleting.Deletable], pk: int) -> HttpResponse:
     """The user types the name of whatever would take answers or audio with it."""
-    thing: deleting.Deletable = get_object_or_404(model, pk=pk)
+    thing = cast(deleting.Deletable, get_object_or_404(model, pk=pk))
     reason, losses = deleting.why_it_stays(thing), deleting.losses(thing)
     back = (thing.trial_set if isinstance(thing, Judge) else thing).get_absolute_url()
     if request.method == "POST" and not reason:

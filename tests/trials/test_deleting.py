@@ -1,5 +1,6 @@
 from hasr.accounts.models import Change
 from hasr.corpus.models import AudioFile, Collection, Recording
+from hasr.listening.models import Study
 from hasr.trials.building import create_subset
 from hasr.trials.models import Judge, Judgement, Trial, TrialSet
 from tests.factories import make_judge, make_trial_set
@@ -60,3 +61,10 @@ def test_a_set_without_audio_takes_its_ids_with_it(visitor):
     visitor.client.post(f"/sets/{TrialSet.objects.get().pk}/delete/", {"confirm": "s"})
     assert visitor.run_jobs().state == "done"
     assert not Recording.objects.exists() and not Collection.including_unready.exists()
+
+
+def test_a_set_stays_while_a_study_uses_it_or_a_set_nested_in_it(admin_client):
+    trial_set = make_trial_set(audio=False)
+    Study.objects.create(trial_set=create_subset(trial_set, "Small", [0]), name="Pilot")
+    page = admin_client.post(f"/sets/{trial_set.pk}/delete/", {"confirm": "Test set"})
+    assert "“Pilot” uses it" in page.text and TrialSet.objects.count() == 2

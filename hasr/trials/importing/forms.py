@@ -32,7 +32,7 @@ class FilesField(forms.FileField):
 
 
 class UploadForm(forms.Form):
-    files = FilesField()
+    files = FilesField()  # type: ignore[assignment]
     name = forms.CharField(max_length=200, required=False, help_text="If empty, the file's name.")
 
 

@@ -37,9 +37,9 @@ def plan_scores(draft: Draft) -> Plan:
     kind = draft.choices.judge_kind or draft.automatic["judge_kind"]
     people = kind != Judge.Kind.MACHINE
     if trial_set:
-        trials = stored = as_trial_list(trial_set.root)
+        trials: TrialList = as_trial_list(trial_set.root)
         answers = current_answers(trial_set)
-        rows, places = checks.match(draft, rows, stored, None if people else positions_of(trial_set))
+        rows, places = checks.match(draft, rows, trials, None if people else positions_of(trial_set))
         draft.problems.raise_any()
         _check_against_key(draft, rows, answers[places])
     else:

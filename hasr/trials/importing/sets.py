@@ -146,7 +146,8 @@ def _has_audio(draft: Draft, table: str, trials: TrialList) -> bool:
     try:
         return bool(draft.files.find(split_channel(trials.test[0])[0], draft.path(table).parent))
     except ValueError:
-        return bool(draft.files.audio)
+        # Audio that merely lies near a list on this machine may have nothing to do with it.
+        return bool(draft.files.audio) and (draft.files.confined or "no-audio" not in draft.choices.accept)
 
 
 def _read_models(draft: Draft, trials: TrialList) -> dict[str, list[str]]:

@@ -4,14 +4,17 @@ import openpyxl
 import pytest
 
 from engine import limits
+from engine.audio.origins import MEETS_ORIGIN
 from engine.errors import InputError
 from engine.formats.files import AudioFiles
 from engine.formats.ids import Names
 from engine.formats.joining import read_keyed_scores
 from engine.formats.kaldi import read_kaldi_folder
+from engine.formats.pairs import read_pairs
 from engine.formats.problems import Problems
 from engine.formats.recordings import read_recordings
 from engine.formats.trials import read_scores, read_trials
+from engine.recording import content_hash
 
 
 @pytest.fixture
@@ -128,3 +131,10 @@ def test_a_table_past_a_limit_is_refused(saved, monkeypatch, limit):
     assert len(read_trials(path)) == 200
     monkeypatch.setattr(limits, limit, 2)
     assert "over the limit" in problems(read_trials, path)[0][1]
+
+
+def test_a_derived_recording_cannot_meet_its_origin(saved):
+    origin = content_hash(saved("speech", "a.wav"))
+    saved("degraded", "b.wav"), saved("other speech", "c.wav")
+    recordings = saved(f"recording,path,origin\na,a.wav,\nb,b.wav,{origin}\nc,c.wav,\n", "recordings.csv")
+    assert problems(read_pairs, saved("enrol,test\nc,b\na,b\n"), recordings) == [(3, MEETS_ORIGIN)]
