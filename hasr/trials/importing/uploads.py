@@ -83,10 +83,12 @@ def process(attempt: Attempt, upload_id: str, commit: bool) -> str:
     if upload is None or upload.job_id != attempt.job.pk:
         raise InputError("This upload was discarded, or has been read again since.")
     if not upload.result_url:
+        # A worker's first URL imports every view, which must not happen while it holds the write lock.
+        check_url = upload.get_absolute_url()
         _tidy(upload)
         draft, plan = _read(attempt, upload)
         if not commit:
-            return upload.get_absolute_url()
+            return check_url
         _store(attempt, upload, draft, plan)
     rest = Upload.objects.filter(pk=id_of_rest(upload)).first()
     if rest and upload.folder.exists():
