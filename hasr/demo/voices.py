@@ -24,12 +24,12 @@ TRIALS: list[tuple[Voice, Voice]] = [
     *[((name, 1), (name, 1)) for name in ("Female1", "Female3", "Linda", "Male2", "Male5", "Robert")],
     (("Annie", 1.04), ("Female2", 0.96)),
     (("Female4", 1.08), ("Steph", 0.96)),
-    (("Female2", 1), ("Annie", 1)),
+    (("Female2", 0.96), ("Linda", 1.06)),
     (("Female5", 1), ("Steph", 1)),
-    (("Male4", 1), ("Male3", 0.88)),
+    (("Male4", 1.04), ("Male3", 0.86)),
     (("Male3", 0.88), ("Male6", 1)),
     (("John", 1), ("Michael", 0.94)),
-    (("Michael", 0.94), ("Male7", 1.02)),
+    (("Michael", 0.9), ("Male2", 1)),
     (("Male1", 1), ("Male6", 1.02)),
 ]
 WOMEN = ("Female", "Linda", "Steph", "Annie")

@@ -55,9 +55,7 @@ class Run(models.Model):
     summed_test = models.BooleanField(default=False)
     judge = models.OneToOneField(Judge, models.CASCADE, null=True, related_name="run")
     description = models.JSONField(default=list)  # of [heading, text], as the judge's provenance but in order
-    shared_trials = models.JSONField(
-        default=list
-    )  # ids of those with a speaker whom the model was trained on
+    shared_trials = models.JSONField(default=list)  # ids of those with a speaker from the model's training
     enrol_speech_seconds = models.FloatField(null=True)  # that the system used, on average
     test_speech_seconds = models.FloatField(null=True)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")

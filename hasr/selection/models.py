@@ -1,6 +1,7 @@
 import io
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from django.conf import settings
@@ -9,21 +10,31 @@ from django.urls import reverse
 from django.utils import timezone
 
 from engine.evaluation.selection.plan import Plan
-from engine.evaluation.selection.pool import Indices, Pairs
+from engine.evaluation.selection.pool import Indices, Pairs, Pool
+from engine.systems.recipe import nested, under
 from hasr.corpus.models import Collection, Recording
 from hasr.jobs.models import Job
 from hasr.machines.models import TrainedModel
 from hasr.trials.models import TrialSet
 
 
-def pack(**arrays: np.ndarray) -> bytes:
-    file = io.BytesIO()
-    np.savez(file, allow_pickle=False, **arrays)
-    return file.getvalue()
+class Shortlist(NamedTuple):
+    """All that screening needs to replace a candidate, without reading the recordings again."""
 
+    recording_ids: Indices
+    pool: Pool
+    pairs: Pairs  # ranked
 
-def unpack(packed: bytes | memoryview) -> dict[str, np.ndarray]:
-    return dict(np.load(io.BytesIO(packed)))
+    def pack(self) -> bytes:
+        file = io.BytesIO()
+        arrays = nested("pool", vars(self.pool)) | nested("pairs", vars(self.pairs))
+        np.savez(file, allow_pickle=False, ids=self.recording_ids, **arrays)
+        return file.getvalue()
+
+    @classmethod
+    def unpack(cls, packed: bytes | memoryview) -> "Shortlist":
+        arrays = dict(np.load(io.BytesIO(packed)))
+        return cls(arrays["ids"], Pool(**under("pool", arrays)), Pairs(**under("pairs", arrays)))
 
 
 class Selection(models.Model):
@@ -53,10 +64,8 @@ class Selection(models.Model):
         return Plan(**self.settings_chosen)
 
     @cached_property
-    def shortlist(self) -> tuple[Indices, Pairs]:
-        """The ids of the pool's recordings, and the ranked pairs of them."""
-        arrays = unpack(self.packed_shortlist)
-        return arrays.pop("recordings"), Pairs(**arrays)
+    def shortlist(self) -> Shortlist:
+        return Shortlist.unpack(self.packed_shortlist)
 
     @property
     def is_open(self) -> bool:
@@ -82,9 +91,7 @@ class Candidate(models.Model):
     in_small = models.BooleanField(default=False)
     state = models.CharField(max_length=8, choices=State, default=State.UNHEARD)
     note = models.TextField(blank=True)
-    trims = models.JSONField(
-        default=dict
-    )  # "enrol" or "test" to the [from, to] that stays, in its own seconds
+    trims = models.JSONField(default=dict)  # "enrol" or "test" to the [from, to] that stays, in its seconds
 
     class Meta:
         ordering = ["-in_small", "place"]

@@ -12,15 +12,9 @@ def pool_of(recordings: Sequence[Recording]) -> Pool:
     return Pool.of([each.for_engine() for each in recordings], [str(each.audio_id) for each in recordings])
 
 
-def ranked_pool(selection: Selection) -> Pool:
-    ids, _ = selection.shortlist
-    stored = Recording.objects.in_bulk(ids.tolist())
-    return pool_of([stored[pk] for pk in ids.tolist()])
-
-
-def candidate_at(selection: Selection, pool: Pool, place: int, in_small: bool = False) -> Candidate:
-    ids, shortlist = selection.shortlist
-    enrol, test, score = shortlist.enrol[place], shortlist.test[place], float(shortlist.score[place])
+def candidate_at(selection: Selection, place: int, in_small: bool = False) -> Candidate:
+    ids, pool, pairs = selection.shortlist
+    enrol, test, score = pairs.enrol[place], pairs.test[place], float(pairs.score[place])
     return Candidate(
         selection=selection,
         place=place,

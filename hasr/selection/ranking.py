@@ -22,7 +22,7 @@ from hasr.jobs.queue import enqueue
 from hasr.machines.models import TrainedModel
 from hasr.machines.shelf import open_model
 from hasr.selection.finishing import write_set
-from hasr.selection.models import Candidate, Selection, pack
+from hasr.selection.models import Candidate, Selection, Shortlist
 from hasr.selection.pools import candidate_at, pool_of
 
 # Not the default for runs, which would then be judged on its own worst errors.
@@ -83,12 +83,10 @@ def rank(attempt: Attempt, selection_id: int) -> str:
     if len(chosen) > MAX_SCREENED:
         pairs = [(recordings[shortlist.enrol[place]], recordings[shortlist.test[place]]) for place in chosen]
         return write_set(attempt, selection, pairs, [place in small for place in chosen], kept=0)
-    selection.packed_shortlist = pack(recordings=ids, **asdict(shortlist))
+    selection.packed_shortlist = Shortlist(ids, pool, shortlist).pack()
     with attempt.exclusively():
         selection.save(update_fields=["findings", "packed_shortlist"])
-        Candidate.objects.bulk_create(
-            candidate_at(selection, pool, place, place in small) for place in chosen
-        )
+        Candidate.objects.bulk_create(candidate_at(selection, place, place in small) for place in chosen)
     return selection.get_absolute_url()
 
 

@@ -8,7 +8,7 @@ from engine.errors import InputError, Problem
 from engine.evaluation.selection.choosing import choose_small, shortages, top_up
 from hasr.corpus.models import Recording
 from hasr.selection.models import Candidate, Selection
-from hasr.selection.pools import candidate_at, ranked_pool
+from hasr.selection.pools import candidate_at
 
 SIDES = ("enrol", "test")
 
@@ -52,7 +52,7 @@ def as_trimmed(candidate: Candidate, side: str) -> Recording:
 
 def _make_room(selection: Selection, restored: Candidate) -> None:
     """Unscreened candidates give way to one that comes back; kept ones do not."""
-    pool, (_, shortlist) = ranked_pool(selection), selection.shortlist
+    _, pool, shortlist = selection.shortlist
     kept = list(selection.candidates.filter(state=Candidate.State.KEPT).values_list("place", flat=True))
     unheard = selection.candidates.filter(state=Candidate.State.UNHEARD)
     everything = set(range(len(shortlist)))
@@ -65,12 +65,12 @@ def _make_room(selection: Selection, restored: Candidate) -> None:
 
 
 def _refill(selection: Selection) -> list[Problem]:
-    plan, pool, (_, shortlist) = selection.plan, ranked_pool(selection), selection.shortlist
+    plan, (_, pool, shortlist) = selection.plan, selection.shortlist
     candidates = list(selection.candidates.all())
     present = [each.place for each in candidates if not each.is_dropped]
     dropped = [each.place for each in candidates if each.is_dropped]
     chosen = top_up(pool, plan, shortlist, present, dropped)
-    Candidate.objects.bulk_create(candidate_at(selection, pool, place) for place in chosen[len(present) :])
+    Candidate.objects.bulk_create(candidate_at(selection, place) for place in chosen[len(present) :])
     if plan.small:
         small = choose_small(
             pool, plan, shortlist, chosen, [each.place for each in candidates if each.in_small]
