@@ -71,6 +71,15 @@ def test_the_lead_claims_a_winner_only_when_the_trials_can_tell(db):
     assert "cannot tell them apart (p = 0.250)" in find(few, "lead").sentence
 
 
+def test_real_listeners_take_over_from_simulated_ones_once_they_cover_the_trials(judged):
+    judged.judges.filter(kind="listener").update(simulated=True)
+    add_listener(judged, [1.5, *[None] * 5], name="Di")
+    assert all("simulated" in text for text in (find(judged, "lead").sentence, *find(judged, "trials").notes))
+    add_listener(judged, [None, 1.5, 1.5, *[None] * 3], name="Ed")
+    assert "3 shared trials" in find(judged, "lead").sentence
+    assert find(judged, "trials").notes[0] == "Counts the answers of Listeners."
+
+
 def test_hindsight_is_marked_and_evens_the_two_errors(db):
     trial_set = make_trial_set(6, audio=False)
     add_listener(trial_set, [1.5] * 6, name="Ann")

@@ -52,17 +52,27 @@ def without_panels(results: Results) -> list[Party]:
 
 
 def people_by_standing(parties: Sequence[Party]) -> list[Party]:
-    """Real, blind, unaided people first, then the most answers. How well they did plays no part."""
+    """Those who cover the trials first; then the real, blind and unaided; then the most answers.
+
+    How well they did plays no part.
+    """
     people = [party for party in parties if party.is_people]
-    return sorted(people, key=lambda p: (len(p.marks), advice_of(p.members[0]) != UNAIDED, -len(p.answers)))
+    enough = max((len(party.met) for party in people), default=0) / 2
+
+    def standing(party: Party) -> tuple[int, ...]:
+        advised = advice_of(party.members[0]) != UNAIDED
+        return len(party.met) < enough, len(party.marks), advised, -len(party.answers)
+
+    return sorted(people, key=standing)
 
 
 def voters(results: Results) -> list[Party]:
-    """Whose answers are added up on each trial: people once each, and real blind ones if there are any."""
+    """Whose answers are added up on each trial: people once each, never mixing those with other marks."""
     people = [party for party in results.shown if party.is_people]
-    if not results.filters.shown:
+    if people and not results.filters.shown:
         people = [party for party in people if advice_of(party.members[0]) != AFTER_ADVICE] or people
-        people = [party for party in people if not party.marks] or people
+        marks = people_by_standing(people)[0].marks
+        people = [party for party in people if party.marks == marks]
         alone = {_site(judge) for party in people if party.kind != Judge.Kind.TEAM for judge in party.members}
         people = [p for p in people if p.kind != Judge.Kind.TEAM or _site(p.members[0]) not in alone - {None}]
     return people or results.shown
