@@ -27,7 +27,10 @@ class PairPlayer extends HTMLElement {
       side.stream.addEventListener("change", () => this.#follow(side));
       side.element.addEventListener("focusin", () => (this.active = side));
     }
-    const urls = [...this.querySelectorAll("audio")].map((audio) => audio.getAttribute("src"));
+    // A browser reads far into a file before it plays, so the first side gets the line to itself until then.
+    const [first, second] = this.querySelectorAll("audio");
+    first.addEventListener("loadedmetadata", () => (second.preload = "metadata"));
+    const urls = [first, second].map((audio) => audio.getAttribute("src"));
     if (urls.every(Boolean)) this.load(urls);
   }
 
@@ -39,6 +42,7 @@ class PairPlayer extends HTMLElement {
   /** Shows another pair. `heard` is what heard() gave for this pair before a reload. */
   load(urls, { autoplay = false, heard = [] } = {}) {
     this.mark([[], []]);
+    if (urls[1] !== this.sides[1].stream.url) this.sides[1].element.querySelector("audio").preload = "none";
     this.sides.forEach((side, index) => side.stream.open(urls[index], heard?.[index]));
     [this.active] = this.sides;
     if (autoplay) this.active.stream.play();
