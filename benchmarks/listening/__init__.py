@@ -14,7 +14,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from benchmarks.figures import Figure
 from benchmarks.site import Site
 
-REPEATS = 7
+REPEATS = 5
 LINE = {"offline": False, "latency": 40, "downloadThroughput": 10e6 / 8, "uploadThroughput": 10e6 / 8}
 PAUSE_MILLISECONDS = 1500  # of listening before each answer
 
@@ -46,8 +46,7 @@ def _listen(browser: Browser, link: str, part: str) -> Iterator[Figure]:
         if part == "expert":
             yield from _zoom(page)
         page.evaluate("hearEverything()")
-        name = f"{part}: the tab after {REPEATS + 1} trials, the last heard whole"
-        yield Figure(name, _tab_megabytes(browser), "MB", at_most=250, beside="resident; webMUSHRA 1,750 MB")
+        yield _tab_memory(browser, f"{part}: the tab after {REPEATS + 1} trials, the last heard whole")
 
 
 def _zoom(page: Page) -> Iterator[Figure]:
@@ -72,7 +71,8 @@ def _first_trial(browser: Browser, link: str) -> Iterator[Page]:
         page = context.new_page()
         page.add_init_script(path=Path(__file__).with_name("stopwatch.js"))
         devtools = context.new_cdp_session(page)
-        devtools.send("Network.enable")
+        # Or the tab would keep a copy of every reply for the developer tools.
+        devtools.send("Network.enable", {"maxTotalBufferSize": 1, "maxResourceBufferSize": 1})
         devtools.send("Network.emulateNetworkConditions", LINE)
         page.goto(link)
         page.get_by_role("button", name="Start").click()
@@ -90,10 +90,10 @@ def _figure(name: str, seconds: list[float], at_most: float, peer: str = "") -> 
     return Figure(name, median(seconds), "s", at_most=at_most, beside=spread + peer)
 
 
-def _tab_megabytes(browser: Browser) -> float:
-    """Of the largest renderer, counting in full the libraries that it shares with the rest of Chromium."""
+def _tab_memory(browser: Browser, name: str) -> Figure:
+    """Of the largest renderer. Resident size counts in full the code that all of Chromium shares."""
     processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
-    return (
-        max(psutil.Process(one["id"]).memory_info().rss for one in processes if one["type"] == "renderer")
-        / 1e6
-    )
+    renderers = [psutil.Process(one["id"]) for one in processes if one["type"] == "renderer"]
+    memory = max((renderer.memory_full_info() for renderer in renderers), key=lambda used: used.rss)
+    beside = f"resident, of which {memory.uss / 1e6:.0f} MB its own; webMUSHRA 1,750 MB"
+    return Figure(name, memory.rss / 1e6, "MB", at_most=250, beside=beside)

@@ -4,6 +4,7 @@ import { Side } from "./side.js";
 
 const STEP_SECONDS = 5;
 const FINE_STEP_SECONDS = 1;
+const HEAD_START_MILLISECONDS = 1000;
 const TYPED_IN = "textarea, select, input:not([type=radio], [type=checkbox], [type=range])";
 
 class PairPlayer extends HTMLElement {
@@ -27,10 +28,7 @@ class PairPlayer extends HTMLElement {
       side.stream.addEventListener("change", () => this.#follow(side));
       side.element.addEventListener("focusin", () => (this.active = side));
     }
-    // A browser reads far into a file before it plays, so the first side gets the line to itself until then.
-    const [first, second] = this.querySelectorAll("audio");
-    first.addEventListener("loadedmetadata", () => (second.preload = "metadata"));
-    const urls = [first, second].map((audio) => audio.getAttribute("src"));
+    const urls = [...this.querySelectorAll("audio")].map((audio) => audio.getAttribute("src"));
     if (urls.every(Boolean)) this.load(urls);
   }
 
@@ -42,7 +40,7 @@ class PairPlayer extends HTMLElement {
   /** Shows another pair. `heard` is what heard() gave for this pair before a reload. */
   load(urls, { autoplay = false, heard = [] } = {}) {
     this.mark([[], []]);
-    if (urls[1] !== this.sides[1].stream.url) this.sides[1].element.querySelector("audio").preload = "none";
+    if (urls[0] !== this.sides[0].stream.url) this.#favourFirstSide();
     this.sides.forEach((side, index) => side.stream.open(urls[index], heard?.[index]));
     [this.active] = this.sides;
     if (autoplay) this.active.stream.play();
@@ -70,6 +68,18 @@ class PairPlayer extends HTMLElement {
     const strongest = Math.max(0, ...evidence.flat().map(({ llr }) => Math.abs(llr)));
     this.sides.forEach((side, index) => side.mark(evidence[index], strongest));
     this.querySelector(".evidence-legend").hidden = !evidence.flat().length;
+  }
+
+  // A browser reads about 200 kB of a file before it plays, so the first side gets the line to itself until then.
+  #favourFirstSide() {
+    const [first, second] = this.querySelectorAll("audio");
+    second.preload = "none";
+    const lineIsFree = new Promise((resolve) => {
+      first.addEventListener("loadedmetadata", resolve, { once: true });
+      setTimeout(resolve, HEAD_START_MILLISECONDS);
+    });
+    lineIsFree.then(() => (second.preload = "metadata"));
+    for (const { stream } of this.sides) stream.lineIsFree = lineIsFree;
   }
 
   #follow(side) {

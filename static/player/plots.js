@@ -8,10 +8,10 @@ const PITCH_HZ = [60, 500];
 const SPECTRUM_DB = [-110, -40];
 
 /** Round values between two ends, about `count` of them at most. */
-function ticks(from, to, count) {
+function ticks(from, to, count, base = 10) {
   const least = (to - from) / count;
-  const decade = 10 ** Math.floor(Math.log10(least));
-  const step = [...[1, 2, 5].map((factor) => factor * decade), 10 * decade].find((size) => size >= least);
+  const unit = base ** Math.floor(Math.log(least) / Math.log(base));
+  const step = [1, 2, 5, 10, 30, 60].map((factor) => factor * unit).find((size) => size >= least);
   const first = Math.ceil(from / step);
   return { step, values: Array.from({ length: Math.floor(to / step) - first + 1 }, (_, index) => (first + index) * step) };
 }
@@ -41,7 +41,7 @@ export function drawScope(canvas, [start, end], drawn, showPitch) {
       label(pen, `${hertz / 1000} kHz`, 3, y(hertz / drawn.top), "left", colour("ink"));
     }
   }
-  const { step, values } = ticks(start, end, width / 70);
+  const { step, values } = ticks(start, end, width / 70, end - start > width / 70 ? 60 : 10);
   pen.fillStyle = colour("edge");
   pen.fillRect(0, floor, width, 1);
   for (const seconds of values) pen.fillRect(x(seconds), floor, 1, 4);

@@ -29,6 +29,7 @@ export class Stream extends EventTarget {
   playing = false; // what the listener asked for, which outlasts a fault
   trouble = "";
   loop = null; // [start, end]
+  lineIsFree = Promise.resolve(); // other views wait for this
   #loopTimer = 0;
   #audio;
   #rendition = {};
@@ -90,6 +91,7 @@ export class Stream extends EventTarget {
   /** Another view of this sound. It outwaits a dropped connection, and gives null if refused or replaced. */
   async ask(parameters, read = (reply) => reply.json()) {
     const { url } = this;
+    await this.lineIsFree;
     while (url && url === this.url) {
       try {
         const reply = await fetch(viewUrl(url, { ...this.#rendition, ...parameters }));
