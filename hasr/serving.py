@@ -23,7 +23,7 @@ WEB_PROCESSES = min(os.cpu_count() or 1, 4)
 WEB_THREADS = 4
 # The usual 1,024 is too few for the connections of 500 listeners.
 OPEN_FILES = 10240
-SECONDS_TO_START = 60
+SECONDS_TO_START = 120
 PR_SET_PDEATHSIG = 1
 
 

@@ -141,8 +141,7 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 10000
 
 USE_I18N = False
 TIME_ZONE = "UTC"
-DATETIME_FORMAT = "j M Y, H:i \\U\\T\\C"
-DATE_FORMAT = "j M Y"
+FORMAT_MODULE_PATH = "hasr.locale"
 
 LOGGING = {
     "version": 1,

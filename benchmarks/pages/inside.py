@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 from itertools import islice
 
+import soundfile
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
@@ -24,12 +25,15 @@ EXCERPT_SECONDS = 6
 
 def main(trials: int, listeners: int) -> None:
     migrate()
-    listed = read_recordings(SHARED / "speech/evaluation/recordings.csv")
+    calls = [
+        one
+        for one in read_recordings(SHARED / "speech/evaluation/recordings.csv")
+        if one.source == "phone" and one.end is None and soundfile.info(one.path).duration > 90
+    ]
     excerpts = (
         replace(one, name=f"{one.name}-{start}", start=start, end=start + EXCERPT_SECONDS)
-        for start in range(0, 54, 3)
-        for one in listed
-        if one.source == "phone" and one.end is None
+        for start in range(0, 84, 3)
+        for one in calls
     )
     things, clients = build_lab([*islice(excerpts, trials + 4)], listeners, finish_jobs)
     found = {}

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 from celery.exceptions import SecurityWarning
 from django.db import close_old_connections
+from django.urls import get_resolver
 from django.utils import timezone
 
 from hasr.jobs import broker
@@ -34,6 +35,8 @@ class WorkerProcess:
 
     def serve(self) -> None:
         os.nice(NICENESS)
+        # A handler's first reverse() would import every view, perhaps while it holds the write lock.
+        get_resolver().check()
         # An earlier process may have had this pid, as after a container's restart.
         Worker.objects.filter(host=socket.gethostname(), pid=os.getpid()).delete()
         self._sign_of_life()

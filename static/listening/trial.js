@@ -95,7 +95,7 @@ async function send() {
   keepDraft();
   byId("fields").inert = true;
   const reply = await askUntilAnswered(`${home}answer/`, toPost(), () =>
-    say("status", "The server cannot be reached. Your answer is kept here, and is sent as soon as possible."),
+    say("status", "The server cannot be reached, or cannot store anything just now. Your answer is kept here, and is sent as soon as possible."),
   );
   sending = byId("fields").inert = false;
   keepDraft();

@@ -1,0 +1,2 @@
+DATETIME_FORMAT = r"j M Y, H:i \U\T\C"
+DATE_FORMAT = "j M Y"
