@@ -94,7 +94,8 @@ class Sheet:
             "marker": stroke.marker,
             "mfc": face,
         }
-        self._add(Line2D(np.atleast_1d(x), np.atleast_1d(y), **(look | {"mew": 0.9} | style)), 2)
+        look.update({"mew": 0.9, **style})
+        self._add(Line2D(np.atleast_1d(x), np.atleast_1d(y), **look), 2)
 
     def heading(self, text: str, left: float = MARGIN) -> None:
         self.text(left, self.y + 0.1, text, weight="bold")
