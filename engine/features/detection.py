@@ -93,7 +93,7 @@ def power_spectra(frames: Floats) -> Floats:
     np.subtract(frames, frames.mean(axis=1, keepdims=True), out=windowed)
     windowed *= np.hanning(PITCH_WINDOW).astype(np.float32)
     spectra = np.fft.rfft(padded, norm="ortho")  # with a scale factor numpy stays in float32
-    return spectra.real**2 + spectra.imag**2
+    return np.add(spectra.real**2, spectra.imag**2, dtype=np.float32)
 
 
 @cache

@@ -128,7 +128,7 @@ def load_model(source: Path | str) -> Model:
         )
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            if sum(member.file_size for member in archive.zip.infolist()) > MOST_MODEL_BYTES:
+            if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MOST_MODEL_BYTES:
                 raise InputError(f"a model may unpack to at most {MOST_MODEL_BYTES >> 30} GB", str(source))
             header = json.loads(archive["header"].tobytes())
             if header["format"] != FORMAT:

@@ -57,7 +57,7 @@ def with_sessions(own: Sequence[Voice]) -> list[Voice]:
 def spread_over_sessions(own: Sequence[Voice]) -> list[Voice]:
     """A few of one speaker's recordings: the longest of each session and source before any second one."""
     seen: Counter[tuple[str, str]] = Counter()
-    ranked = []
+    ranked: list[tuple[int, str, int, Voice]] = []
     for voice in sorted(own, key=lambda voice: -voice.seconds):
         place = voice.session or voice.parts[0].content[0], voice.source
         ranked.append((seen[place], place[0], len(ranked), voice))

@@ -116,7 +116,7 @@ class GmmScorer:
 
     @cached_property
     def fingerprints(self) -> dict[Mixture, str]:
-        return {ubm: hashlib.sha256(ubm.projection).hexdigest() for ubm in self.ubms.values()}
+        return {ubm: hashlib.sha256(ubm.projection.data).hexdigest() for ubm in self.ubms.values()}
 
     def scores(self, trials: Trials, progress: Progress) -> NDArray[np.float64]:
         if not self.recipe.bilateral:

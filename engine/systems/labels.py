@@ -28,6 +28,7 @@ class Classifier:
         given = given.strip().lower()
         if given in self.classes:
             return given
+        assert voice.profile is not None
         return str(self.classes[(voice.profile @ self.weights + self.offsets).argmax()])
 
     def arrays(self) -> Arrays:
