@@ -38,7 +38,8 @@ def cross_validated(variation: str) -> dict[str, tuple[NDArray[np.float64], NDAr
     recipe = prepared_recipe(system, dict(each.split("=", 1) for each in settings))
     reader = VoiceReader(recipe.front_ends(), recipe.least_speech, Cache(cache_folder()))
     voices, _ = background_voices(read_recordings(SPEECH / "background" / "recordings.csv"), reader, silent)
-    scores, answers = defaultdict(list), defaultdict(list)
+    scores: dict[str, list[float]] = defaultdict(list)
+    answers: dict[str, list[bool]] = defaultdict(list)
     for held_out in choose_folds(voices, seed=0):
         speakers = {voice.speaker for voice in held_out}
         scorer = recipe.fit([voice for voice in voices if voice.speaker not in speakers], 0, silent)
@@ -55,4 +56,4 @@ def cross_validated(variation: str) -> dict[str, tuple[NDArray[np.float64], NDAr
 
 def across_sessions(enrolments: Sequence[Voice], tests: Sequence[Voice]) -> Trials:
     wanted = [[e.sex == t.sex and e.session != t.session for t in tests] for e in enrolments]
-    return Trials(enrolments, tests, *np.nonzero(wanted))
+    return Trials(enrolments, tests, *np.nonzero(np.array(wanted)))

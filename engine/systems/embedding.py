@@ -132,7 +132,7 @@ class EmbeddingScorer:
         """The network goes in too, so that a model file scores anywhere without a download."""
         space = self.space
         network = np.frombuffer(space.network.content, np.uint8)
-        learned = {"network": network, "centre": space.centre, "whitening": space.whitening}
+        learned: Arrays = {"network": network, "centre": space.centre, "whitening": space.whitening}
         return learned | nested("cohort", self.cohort.arrays())
 
     def describe(self) -> dict[str, str]:

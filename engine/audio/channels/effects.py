@@ -12,7 +12,7 @@ RESPONSE_TAPS = 256
 DIRECT_TO_REVERBERANT_DB = 3  # in a room that rings for half a second: a microphone about a metre away
 
 
-def convolved(samples: Floats, response: Floats, delay: int = 0) -> Floats:
+def convolved(samples: Floats, response: np.ndarray, delay: int = 0) -> Floats:
     """As many samples as went in, from `delay` on. Overlap-add; scipy.signal takes 0.5 s to import."""
     size = 1 << max(14, len(response).bit_length() + 2)
     step = size - len(response) + 1
