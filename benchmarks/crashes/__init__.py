@@ -113,6 +113,6 @@ async def work_under_fire(site: Site, tally: Tally, killer: Killer) -> dict:
             await killer.strike()
         (site.folder / "enough").touch()
 
-    working = asyncio.to_thread(site.python, f"{INSIDE}work()")
-    report, *_ = await asyncio.gather(working, keep_killing(), *map(keep_answering, listeners))
-    return json.loads(report)
+    working = asyncio.create_task(asyncio.to_thread(site.python, f"{INSIDE}work()"))
+    await asyncio.gather(working, keep_killing(), *map(keep_answering, listeners))
+    return json.loads(working.result())

@@ -5,7 +5,7 @@ import resource
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +28,9 @@ def measure(parts: list[str]) -> Iterator[Figure]:
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     crowds = [int(part) for part in parts if part.isdigit()] or CROWDS
     for stack in [part for part in parts if not part.isdigit()] or ["sqlite", "postgres"]:
-        services = postgres_and_redis() if stack == "postgres" else nullcontext({})
+        services: AbstractContextManager[dict[str, str]] = nullcontext({})
+        if stack == "postgres":
+            services = postgres_and_redis()
         with (
             tempfile.TemporaryDirectory() as folder,
             services as environment,

@@ -42,7 +42,9 @@ def spectrogram(
     centres = span[0] + (np.arange(columns * averaged) + 0.5) * column_seconds / averaged
     indices = np.rint(centres * rate).astype(int)[:, None] + np.arange(length) - length // 2
     frames = np.where((indices >= 0) & (indices < len(pcm)), pcm.take(indices, mode="clip"), 0)
-    density = _density(frames.astype(np.float32) / 32768, rate, round(rate * SPECTROGRAM_ROWS / top_hz))
+    density = _density(
+        np.divide(frames, 32768, dtype=np.float32), rate, round(rate * SPECTROGRAM_ROWS / top_hz)
+    )
     rows = density[:, :SPECTROGRAM_ROWS].reshape(columns, averaged, -1).mean(axis=1)
     return _decibels(np.pad(rows, [(0, 0), (0, SPECTROGRAM_ROWS - rows.shape[1])]))
 

@@ -107,7 +107,7 @@ def map_wav(path: Path) -> tuple[NDArray[np.int16], int]:
 
 def read_wav(path: Path) -> Sound:
     samples, rate = map_wav(path)
-    return Sound(samples.astype(np.float32) / 32768, rate)
+    return Sound(np.divide(samples, 32768, dtype=np.float32), rate)
 
 
 def _render(recordings: Side) -> bytes:
