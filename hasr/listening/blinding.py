@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from hasr.accounts.models import Change, User
-from hasr.listening.models import Listener
+from hasr.listening.models import Group, Listener
 from hasr.trials.models import Exposure
 
 
@@ -21,6 +21,12 @@ def check_blinding(listener: Listener) -> None:
         exposed = Exposure.objects.filter(trial_set=root, user__in=accounts).exists()
     if exposed:
         set_unblinded(listener, True, None)
+
+
+def note_marks_seen(group: Group, user: User) -> None:
+    """An answer that is marked right or wrong gives the key away."""
+    for marked in filter(None, (group.practice_set, group.catch_set)):
+        Exposure.note(marked, user.pk, "saw marked answers to it as practice or catch trials")
 
 
 @transaction.atomic

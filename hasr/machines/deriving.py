@@ -89,12 +89,13 @@ def derive_trial_set(
         columns["earlier condition"] = columns["condition"]
     columns["condition"] = [label for label in versions for _ in trials]
     key = source.current_key()
+    derivation = {"derived_from": source.name, "original_set": source.original_id, "derivation_seed": seed}
     trial_set = create_trial_set(
         name,
         [pair for pairs in versions.values() for pair in pairs],
         key.answers[[trial.position for trial in trials]].tolist() * len(versions) if key else None,
         conditions=columns,
-        provenance={**source.provenance, "derived_from": source.name, "derivation_seed": seed},
+        provenance=source.provenance | derivation,
         staging=staging,
     )
     with attempt.exclusively():

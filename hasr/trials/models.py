@@ -22,7 +22,7 @@ class TrialSet(Imported):
     collections = models.ManyToManyField(Collection, related_name="trial_sets")  # that a root draws on
     size = models.IntegerField(default=0)
     has_audio = models.BooleanField(default=True)
-    provenance = models.JSONField(default=dict)  # of a selected set: chosen_by (a system), seed, strategy
+    provenance = models.JSONField(default=dict)  # how it was selected or derived
     created = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
@@ -34,6 +34,11 @@ class TrialSet(Imported):
     @property
     def root(self) -> "TrialSet":
         return self.parent or self
+
+    @property
+    def original_id(self) -> int:
+        """Of the root set that this one was first derived from, or else of its own root."""
+        return self.root.provenance.get("original_set", self.root.pk)
 
     def trials(self) -> models.QuerySet["Trial"]:
         return (self.members if self.parent_id else self.own_trials).order_by("position")
@@ -114,7 +119,11 @@ class Exposure(models.Model):
 
     @classmethod
     def note(cls, trial_set: TrialSet, user_id: int, how: str) -> None:
-        cls.objects.get_or_create(trial_set=trial_set.root, user_id=user_id, defaults={"how": how})
+        """Derived sets repeat their original's key, so seeing that of one is seeing that of all."""
+        original = trial_set.original_id
+        alike = TrialSet.objects.filter(models.Q(pk=original) | models.Q(provenance__original_set=original))
+        for root in alike.filter(parent=None).exclude(exposures__user=user_id):
+            cls.objects.get_or_create(trial_set=root, user_id=user_id, defaults={"how": how})
 
 
 class Judge(Imported):

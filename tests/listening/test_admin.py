@@ -211,3 +211,15 @@ def test_deleting_answers_takes_the_name_typed_out(admin_client):
     assert Response.objects.exists()
     admin_client.post(f"/studies/{group.study_id}/delete/", {"name": group.study.name})
     assert not Group.objects.exists() and list(Judge.objects.all()) == [machine]
+
+
+def test_marked_answers_unblind_for_their_own_set_only(admin_client):
+    catch = other_set(1)
+    group = opened(1, catch_set=catch, catch_trials=1)
+    for url in (
+        Visitor.joined(group).listener.get_absolute_url(),
+        f"/studies/groups/{group.pk}/responses.csv",
+    ):
+        Exposure.objects.all().delete()
+        assert admin_client.get(url).status_code == 200
+        assert Exposure.objects.get().trial_set == catch

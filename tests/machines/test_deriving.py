@@ -33,6 +33,16 @@ def test_a_derived_set_has_the_same_trials_and_key_in_each_condition(admin_clien
     assert derived.exposures.get().user == admin_user
 
 
+def test_seeing_a_derived_key_unblinds_for_its_source_and_the_reverse(admin_client, researcher, run_jobs):
+    source, unrelated = make_trial_set(1), make_trial_set(1)
+    admin_client.post(f"/systems/derive/?set={source.pk}", FORM | {"form-0-room": 0.4})
+    run_jobs()
+    derived = TrialSet.objects.get(name="Worse")
+    admin_client.get(f"/reports/{derived.pk}/judgements.csv")
+    Exposure.note(source, researcher.pk, "saw the key")
+    assert [each.exposures.count() for each in (source, derived, unrelated)] == [2, 2, 0]
+
+
 def test_a_derived_collection_keeps_labels_and_remembers_origins(admin_client, run_jobs):
     make_trial_set(1)
     source = Collection.objects.get()

@@ -62,8 +62,9 @@ def test_marking_a_trial_issues_a_logged_key_that_a_nested_set_shares(admin_clie
 def test_an_exported_key_uploads_as_no_change(visitor, format):
     trial_set = make_trial_set(audio=False)
     key = download(visitor.client, trial_set, what="key", format=format)
+    Exposure.objects.get().delete()
+    assert visitor.upload({"key": key}, f"/sets/{trial_set.pk}/key/").page.status_code == 200
     assert Exposure.objects.exists()
-    visitor.upload({"key": key}, f"/sets/{trial_set.pk}/key/")
     assert (visitor.problems, visitor.doubts) == ([], {})
     assert dict(visitor.preview["facts"])["Against the current key"] == "no change"
 

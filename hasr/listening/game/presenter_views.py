@@ -19,7 +19,7 @@ from hasr.corpus.playback import audio_response
 from hasr.listening.game import playing
 from hasr.listening.game.choosing import start_game
 from hasr.listening.game.models import Game, Round
-from hasr.trials.models import TrialSet
+from hasr.trials.models import Exposure, TrialSet
 
 MOST_PAIRS = 50
 
@@ -64,8 +64,11 @@ def present(request: HttpRequest, pk: int) -> HttpResponse:
     game = get_object_or_404(Game, pk=pk)
     path = reverse("game:join", args=[game.code])
     link = settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+    standing = _standing(game)
+    if any(one.is_same is not None for one in standing["tallies"]):
+        Exposure.note(game.trial_set, signed_in_user(request).pk, "saw answers in a game")
     context = {
-        **_standing(game),
+        **standing,
         "pairs": game.rounds.count(),
         "link": link,
         "qr_code": segno.make_qr(link).svg_inline(omitsize=True, light="#fff", title="QR code of the link"),

@@ -14,6 +14,7 @@ from hasr.accounts.access import signed_in_user
 from hasr.accounts.links import shareable_link
 from hasr.listening import exports, places
 from hasr.listening.assignment import participants
+from hasr.listening.blinding import note_marks_seen
 from hasr.listening.forms.groups import GroupForm
 from hasr.listening.forms.studies import InvitationForm
 from hasr.listening.models import Group, Study
@@ -106,7 +107,9 @@ def listeners_csv(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def responses_csv(request: HttpRequest, pk: int) -> HttpResponse:
-    return _table(f"group-{pk}-responses.csv", exports.RESPONSE_COLUMNS, exports.response_rows(_group(pk)))
+    group = _group(pk)
+    note_marks_seen(group, signed_in_user(request))
+    return _table(f"group-{pk}-responses.csv", exports.RESPONSE_COLUMNS, exports.response_rows(group))
 
 
 def _table(name: str, header: Sequence[str], rows: Iterable[exports.Row]) -> HttpResponse:

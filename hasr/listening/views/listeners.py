@@ -11,7 +11,7 @@ from hasr.accounts.links import shareable_link
 from hasr.accounts.models import Change
 from hasr.listening import exclusion, places
 from hasr.listening.answering import heard_seconds
-from hasr.listening.blinding import set_unblinded
+from hasr.listening.blinding import note_marks_seen, set_unblinded
 from hasr.listening.forms.studies import ExclusionForm
 from hasr.listening.models import Listener
 from hasr.listening.models.listeners import Purpose
@@ -24,8 +24,9 @@ def _listener(pk: int) -> Listener:
 
 
 def listener_page(request: HttpRequest, pk: int) -> HttpResponse:
-    """It shows no key of a scored trial, so reading it unblinds nobody."""
+    """It shows no key of a scored trial."""
     listener = _listener(pk)
+    note_marks_seen(listener.group, signed_in_user(request))
     form = ExclusionForm(request.POST or None)
     if form.is_valid():
         exclusion.exclude(listener, form.cleaned_data["reason"], signed_in_user(request))

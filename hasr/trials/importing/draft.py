@@ -130,6 +130,7 @@ class Draft:
             "survey": asdict(self.survey),
             "has_audio": self.files.confined and bool(self.files.audio),
             "multichannel": self.multichannel,
+            "shows_key": self.shows_key,
             "problems": [asdict(problem) for problem in self.problems.listed()],
             "doubts": [
                 {

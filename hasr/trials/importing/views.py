@@ -12,7 +12,7 @@ from hasr.accounts.access import signed_in_user
 from hasr.trials.importing import uploads
 from hasr.trials.importing.choices import Choices, name_from
 from hasr.trials.importing.forms import CorrectionForm, UploadForm
-from hasr.trials.models import TrialSet, Upload
+from hasr.trials.models import Exposure, TrialSet, Upload
 
 
 def new_upload(request: HttpRequest, kind: str, pk: int | None = None) -> HttpResponse:
@@ -40,6 +40,8 @@ def check_upload(request: HttpRequest, upload_id: str) -> HttpResponse:
             offer = 'Imported. The files hold other tables too: <a href="{}">import another</a>.'
             messages.success(request, format_html(offer, rest.get_absolute_url()))
         return redirect(upload.result_url)
+    if upload.trial_set and upload.preview.get("shows_key"):
+        Exposure.note(upload.trial_set, signed_in_user(request).pk, "uploaded its key")
     form = CorrectionForm(upload, request.POST or None, request.FILES or None)
     if form.is_valid():
         if form.cleaned_data["files"]:

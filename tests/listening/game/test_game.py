@@ -97,6 +97,9 @@ def test_until_the_reveal_pages_are_the_same_whatever_the_answer(trial_set, admi
     assert not Exposure.objects.exists()
     assert "They were different speakers" in press(admin_client, game, "reveal")
     assert Exposure.objects.get().user.username == "admin"
+    Exposure.objects.all().delete()
+    admin_client.get(f"/games/{game.pk}/")
+    assert Exposure.objects.get().how == "saw answers in a game"
 
 
 def test_a_phone_has_one_vote_which_is_fixed_by_the_reveal(trial_set, admin_client):
