@@ -71,6 +71,12 @@ class Attempt:
             self._own_row().update(state=Job.State.SPLIT, claim=None, message=f"In {len(arguments)} parts")
         raise Stopped
 
+    def give_way(self, **changed_arguments: Any) -> None:
+        """Go to the back of the queue, to be called again with these arguments."""
+        arguments = self.job.arguments | changed_arguments
+        requeue(self._own_row(), arguments=arguments, attempts=0, progress=self._latest[0])
+        raise Stopped
+
     def beat(self) -> None:
         fraction, message = self._latest
         self._stopped = not self._own_row().update(

@@ -5,6 +5,7 @@ from typing import Any
 from engine.systems.evidence import Stretch
 from hasr.corpus import playback
 from hasr.corpus.models import Recording
+from hasr.listening.advisers import catch_adviser
 from hasr.listening.models import Group, Listener, Study
 from hasr.listening.models.listeners import Presentation, Purpose
 from hasr.listening.sides import SIDES, as_shown
@@ -44,7 +45,7 @@ def trial_state(listener: Listener) -> dict[str, Any] | None:
         if listener.phase == Listener.Phase.FEEDBACK and given.correct is not None:
             truth = describe_decision(given.said_same == given.correct)
             state["feedback"] = f"{'Right' if given.correct else 'Not this time'}: it was {truth}."
-    shown_first = listener.advice == Group.Advice.FIRST and presentation.purpose == Purpose.SCORED
+    shown_first = listener.advice == Group.Advice.FIRST and presentation.purpose != Purpose.PRACTICE
     if shown_first or listener.phase == Listener.Phase.ADVISED:
         state["advice"] = _advice(listener.group, presentation)
     if listener.is_team:
@@ -53,9 +54,8 @@ def trial_state(listener: Listener) -> dict[str, Any] | None:
 
 
 def _advice(group: Group, presentation: Presentation) -> dict[str, Any]:
-    assert group.adviser, "a study cannot open with advice and no adviser"
     trial = Trial.objects.get(pk=presentation.trial_id)
-    evidence = advice(group.adviser, trial)
+    evidence = advice(catch_adviser(group) if presentation.purpose == Purpose.CATCH else group.adviser, trial)
     marks = as_shown(
         presentation, _marks(evidence.enrol, trial.enrol_recordings()), _marks(evidence.test, [trial.test])
     )

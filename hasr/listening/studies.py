@@ -9,6 +9,7 @@ from django.db.models import Q
 
 from hasr.accounts.models import Change, User
 from hasr.jobs.queue import cancel
+from hasr.listening.advisers import advice_problems
 from hasr.listening.assignment import keyed_trial_ids
 from hasr.listening.exclusion import exclude_unfinished
 from hasr.listening.models import Consent, Group, Listener, Study
@@ -125,11 +126,7 @@ def group_problems(group: Group) -> Iterator[str]:
         and shared_trials(group.catch_set.trials(), [group.practice_set.trials()])
     ):
         yield "Practice would reveal the catch trials. Choose sets that share no pair."
-    if group.advice != Group.Advice.NEVER:
-        if not group.adviser:
-            yield "Assisted listening needs a machine's advice. Run a system on this set, and choose it."
-        elif missing := scored.trials().exclude(pk__in=group.adviser.judgements.values("trial")).count():
-            yield f"{group.adviser} has not scored {missing:,} of these trials. Run it on the whole set."
+    yield from advice_problems(group)
 
 
 @transaction.atomic

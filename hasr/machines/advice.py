@@ -22,9 +22,20 @@ def advisers(trial_set: TrialSet) -> QuerySet[Judge]:
     )
 
 
-def advice(judge: Judge, trial: Trial) -> Evidence:
+def counterpart(judge: Judge, trial_set: TrialSet) -> Judge | None:
+    """The same machine on all of another set: a run of the same model, or uploaded scores of that name."""
+    run = Run.objects.filter(judge=judge).first()
+    alike = {"run__model": run.model_id} if run else {"name": judge.name, "uploaded": True}
+    return next((each for each in advisers(trial_set).filter(**alike) if not unscored(each, trial_set)), None)
+
+
+def unscored(judge: Judge, trial_set: TrialSet) -> int:
+    return trial_set.trials().exclude(pk__in=judge.judgements.values("trial")).count()
+
+
+def advice(judge: Judge | None, trial: Trial) -> Evidence:
     """The judge's recorded ratio, and where in each side it lies. Uploaded scores have no stretches."""
-    judgement = judge.judgements.filter(trial=trial, repeat=0).first()
+    judgement = judge.judgements.filter(trial=trial, repeat=0).first() if judge else None
     if not judgement or judgement.score is None:
         return Evidence(None, judgement.cause if judgement else "it did not score this trial", [], [])
     run = Run.objects.select_related("model").filter(judge=judge).first()

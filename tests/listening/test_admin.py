@@ -7,6 +7,8 @@ from django.test.utils import CaptureQueriesContext
 
 from hasr.accounts.models import Change
 from hasr.corpus import playback
+from hasr.corpus.models import Recording
+from hasr.jobs.attempt import Attempt
 from hasr.listening.assignment import trial_ids
 from hasr.listening.forms.groups import GroupForm
 from hasr.listening.models import Group, Listener, Response, Study
@@ -223,3 +225,17 @@ def test_marked_answers_unblind_for_their_own_set_only(admin_client):
         Exposure.objects.all().delete()
         assert admin_client.get(url).status_code == 200
         assert Exposure.objects.get().trial_set == catch
+
+
+def test_preparing_takes_turns_in_the_short_lane_and_reaches_every_trial(monkeypatch):
+    prepared = []
+    monkeypatch.setattr("hasr.listening.preparing.SECONDS_A_TURN", -1)
+    monkeypatch.setattr(playback, "prepare", lambda side: prepared.append(side[0].pk))
+    job = opened(2, catch_set=other_set(1), catch_trials=1).study.preparation
+    states = []
+    while attempt := Attempt.claim(job.pk):
+        attempt.run()
+        job.refresh_from_db()
+        states.append(job.state)
+    assert (job.lane, states) == ("short", ["queued", "queued", "done"])
+    assert sorted(prepared) == sorted(Recording.objects.values_list("pk", flat=True))

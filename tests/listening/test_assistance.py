@@ -9,7 +9,7 @@ from hasr.listening.models import Listener
 from hasr.listening.wording import describe_evidence
 from hasr.trials.models import Exposure, Judge
 from tests.factories import make_judge, make_trial_set
-from tests.listening.visitor import Visitor, opened, scores
+from tests.listening.visitor import Visitor, opened, other_set, scores
 
 pytestmark = pytest.mark.django_db
 
@@ -42,6 +42,19 @@ def test_other_groups_see_the_machine_first_or_never(advice, is_shown):
     visitor = Visitor.joined(assisted(advice))
     assert ("37 times" in visitor.page()) == ("advice" in visitor.answer()["trial"]) == is_shown
     assert bool(Judge.objects.get(kind="listener").adviser) == is_shown
+
+
+def test_where_advice_comes_first_catch_trials_have_it_too():
+    trial_set, catch = make_trial_set(1, seconds=0.5), other_set(1)
+    adviser = make_judge(trial_set, [math.log(37)], name="Outside", uploaded=True)
+    settings = {"advice": "first", "adviser": adviser, "catch_set": catch, "catch_trials": 1}
+    make_judge(catch, [1.0], name="Another machine", uploaded=True)
+    with pytest.raises(ValidationError, match="would stand out"):
+        opened(trial_set=trial_set, **settings)
+    make_judge(catch, [math.log(37)], name="Outside", uploaded=True)
+    visitor = Visitor.joined(opened(trial_set=trial_set, **settings))
+    first = visitor.trial["advice"]
+    assert "37 times" in first["detail"] and visitor.answer()["trial"]["advice"] == first
 
 
 def test_evidence_follows_its_side_when_the_sides_are_swapped(monkeypatch):
