@@ -27,6 +27,12 @@ def original_path(content_hash: str) -> Path:
     return settings.DATA_DIR / "originals" / content_hash[:2] / content_hash
 
 
+def playback_folder(content_hash: str | None) -> Path:
+    """Where an original's copies are cached, or for None, sounds that are joined from several."""
+    folder = settings.CACHE_DIR / "playback"
+    return folder / content_hash[:2] / content_hash if content_hash else folder / "joined"
+
+
 class Imported(Staged):
     staged_by = models.CharField(max_length=100, blank=True)  # the token of the Staging that wrote it
 

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
-from django.conf import settings
 from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 from numpy.typing import NDArray
 from scipy.io import wavfile
@@ -21,7 +20,7 @@ from scipy.io import wavfile
 from engine.audio.decoding import Sound, read_sound
 from engine.audio.loudness import LOUDNESS_LUFS, as_wav, match_loudness
 from engine.systems.cache import key_of, replacing
-from hasr.corpus.models import Recording
+from hasr.corpus.models import Recording, playback_folder
 
 GAP_SECONDS = 1.0
 LOWEST_RATE, HIGHEST_RATE = 8000, 48_000
@@ -85,7 +84,7 @@ def cached_file(recordings: Side, extension: str, render: Callable[[], bytes]) -
     """Something made from the side's sound, kept under a name that depends on the content alone."""
     spans = [(one.audio_id, one.channel, one.start, one.end) for one in recordings]
     key = key_of(spans, LOUDNESS_LUFS, GAP_SECONDS)
-    path = Path(settings.CACHE_DIR, "playback", key[:2], f"{key}.{extension}")
+    path = playback_folder(recordings[0].audio_id if len(recordings) == 1 else None) / f"{key}.{extension}"
     if not path.exists():
         content = render()
         with replacing(path) as file:

@@ -10,7 +10,7 @@ from pathlib import Path
 from engine import recording as engine
 from engine.progress import Progress, silent, stage
 from hasr.corpus.measuring import Measured, measure_recordings
-from hasr.corpus.models import AudioFile, Collection, Recording
+from hasr.corpus.models import AudioFile, Collection, Recording, playback_folder
 from hasr.corpus.staging import AT_ONCE, Staging
 
 _LABELS = ("name", "channel", "start", "end", "speaker", "sex", "session", "source", "origin")
@@ -36,12 +36,6 @@ def store_collection(
     return collection
 
 
-def add_recording(collection: Collection, recording: engine.Recording) -> Recording:
-    """One more recording, such as a trimmed copy. Its name must be new to the collection."""
-    _keep(collection, measure_recordings([recording], silent), silent, AT_ONCE)
-    return collection.recordings.get(name=recording.name)
-
-
 def store_ids(name: str, speakers: Iterable[tuple[str, str]], staging: Staging) -> Collection:
     """A collection without audio: each recording is only a name and perhaps a speaker."""
     collection = Collection(name=name[:200], has_audio=False)
@@ -53,7 +47,7 @@ def store_ids(name: str, speakers: Iterable[tuple[str, str]], staging: Staging) 
 
 
 def release_originals(hashes: Iterable[str]) -> None:
-    """Delete those of these files that no recording uses any more."""
+    """Delete those of these files that no recording uses any more, and their copies for playback."""
 
     def release(batch: list[str]) -> None:
         unused = AudioFile.objects.filter(pk__in=batch, recordings=None)
@@ -61,6 +55,9 @@ def release_originals(hashes: Iterable[str]) -> None:
         unused.delete()
         for path in paths:
             path.unlink(missing_ok=True)
+            shutil.rmtree(playback_folder(path.name), ignore_errors=True)
+        if paths:  # any of them may be in a joined sound, and the others are made again when asked for
+            shutil.rmtree(playback_folder(None), ignore_errors=True)
 
     AT_ONCE.in_batches(hashes, release)
 

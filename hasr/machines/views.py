@@ -88,6 +88,8 @@ def delete_model(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect("machines:model", pk)
     if stored.job:
         cancel(stored.job)
+    if not TrainedModel.objects.filter(content_hash=stored.content_hash).exists():
+        stored.path.unlink(missing_ok=True)
     Change.log(signed_in_user(request), f"Deleted the model “{stored}”")
     return redirect("machines:systems")
 

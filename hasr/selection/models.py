@@ -1,11 +1,13 @@
 import io
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.conf import settings
 from django.db import models
+from django.db.models.signals import pre_delete
+from django.dispatch import receiver
 from django.urls import reverse
 from django.utils import timezone
 
@@ -122,3 +124,9 @@ class HiddenList(models.Model):
     @property
     def archive(self) -> Path:
         return settings.CACHE_DIR / "hidden" / f"{self.seed:x}.zip"
+
+
+@receiver(pre_delete, sender=HiddenList)
+def _remove_archive(instance: HiddenList, **_: Any) -> None:
+    """It holds copies of the set's audio."""
+    instance.archive.unlink(missing_ok=True)

@@ -87,3 +87,11 @@ def test_packing_again_gives_the_same_list(admin_client, hide, run_jobs):
 
 def test_too_long_a_list_says_what_is_possible(admin_client, hide):
     assert "the list can have at most" in admin_client.get(hide(500)).text
+
+
+def test_the_packed_audio_goes_with_its_set(admin_client, trial_set, hide, run_jobs):
+    hide(15)
+    archive = HiddenList.objects.get().archive
+    assert archive.exists()
+    admin_client.post(f"/sets/{trial_set.pk}/delete/", {"confirm": trial_set.name})
+    assert run_jobs().state == "done" and not archive.exists()

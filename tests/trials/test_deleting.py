@@ -1,4 +1,5 @@
 from hasr.accounts.models import Change
+from hasr.corpus import playback
 from hasr.corpus.models import AudioFile, Collection, Recording
 from hasr.listening.models import Study
 from hasr.trials.building import create_subset
@@ -46,6 +47,8 @@ def test_a_collection_outlives_its_sets_and_takes_only_its_own_audio(visitor):
     visitor.upload(audio("a.wav"), "/collections/new/", name="Kept").submit()
     visitor.upload(audio() | {"trials.csv": TRIALS}, name="Gone").submit()
     paths = [recording.audio.path for recording in Recording.objects.filter(collection__name="Gone")]
+    gone = list(Recording.objects.filter(collection__name="Gone").order_by("name"))
+    copies = [playback.wav_file(side) for side in (gone[:1], gone[1:2], gone)]
     url = f"/collections/{Collection.objects.get(name='Gone').pk}/delete/"
     assert "use its recordings" in visitor.client.post(url, {"confirm": "Gone"}).text
     visitor.client.post(f"/sets/{TrialSet.objects.get().pk}/delete/")
@@ -53,6 +56,7 @@ def test_a_collection_outlives_its_sets_and_takes_only_its_own_audio(visitor):
     visitor.client.post(url, {"confirm": "Gone"})
     visitor.run_jobs()
     assert [path for path in paths if path.exists()] == [AudioFile.objects.get().path]
+    assert [copy.exists() for copy in copies] == [True, False, False]
     assert Collection.including_unready.get().name == "Kept"
 
 
