@@ -10,6 +10,7 @@ TABLE_CELLS = 100_000_000
 
 AUDIO_SECONDS = 4 * 3600
 AUDIO_SAMPLES = 350_000_000  # in one channel: two hours at 48 kHz
+SHORTEN_SAMPLES = 120_000_000  # in all channels, since it is decoded whole: two hours at 16 kHz
 AUDIO_CHANNELS = 64
 AUDIO_RATES = range(4000, 384_001)
 

@@ -1,17 +1,21 @@
 """NIST SPHERE, plain or compressed by shorten."""
 
 import io
+import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
 import desphere
-import desphere_native
 
+from engine import limits
+from engine.audio import unshorten
 from engine.audio.stream import CUT_SHORT, AudioFault, check_length
 
 _COMPANDED = {"ulaw": "ULAW", "mu-law": "ULAW", "mulaw": "ULAW", "alaw": "ALAW", "a-law": "ALAW"}
 _PCM = {1: "PCM_S8", 2: "PCM_16", 3: "PCM_24", 4: "PCM_32"}
 _PADDING_FRAMES = 1024  # writers fill up the last block
+_DECODER_BYTES_A_SAMPLE = 32  # of address space, of which about half is used
 
 
 def raw_samples(data: bytes) -> dict[str, Any]:
@@ -23,7 +27,12 @@ def raw_samples(data: bytes) -> dict[str, Any]:
     order = header.sample_byte_format
     check_length(header.sample_count / channels, header.sample_rate)
     if compression.startswith("embedded-shorten"):
-        payload, width, subtype, order = _unshortened(payload, channels), 2, "PCM_16", "01"
+        payload, width, subtype, order = (
+            _unshortened(payload, header.sample_count, channels),
+            2,
+            "PCM_16",
+            "01",
+        )
     elif compression or not subtype:
         raise AudioFault(f"has the SPHERE coding {header.sample_coding!r}, which cannot be read")
     elif width > 1 and order not in ("01", "10", "012", "210", "0123", "3210"):
@@ -62,11 +71,19 @@ def _header(data: bytes) -> desphere.SphereHeader:
         raise AudioFault(f"has a damaged SPHERE header: {str(error)[:120]}") from None
 
 
-def _unshortened(payload: bytes, channels: int) -> bytes:
-    try:
-        found, _, samples = desphere_native.shorten_to_pcm(payload)
-    except ValueError:
-        raise AudioFault("is damaged or cut short: its shorten data cannot be decoded") from None
-    if found != channels:
+def _unshortened(payload: bytes, stated_frames: int, channels: int) -> bytes:
+    too_long = f"is over the limit of {limits.SHORTEN_SAMPLES:,} samples for shorten"
+    if stated_frames > limits.SHORTEN_SAMPLES:
+        raise AudioFault(f"{too_long}; convert it to FLAC")
+    # The header may be wrong about intact audio, but only digital silence packs over 4 samples into a byte.
+    samples = min(max(stated_frames * channels, 8 * len(payload)), limits.SHORTEN_SAMPLES)
+    memory = 100 * limits.MB + _DECODER_BYTES_A_SAMPLE * samples
+    command = [sys.executable, "-P", unshorten.__file__, str(memory)]
+    decoder = subprocess.run(command, input=payload, capture_output=True, check=False)
+    if decoder.returncode == unshorten.UNDECODABLE:
+        raise AudioFault("is damaged or cut short: its shorten data cannot be decoded")
+    if decoder.returncode:
+        raise AudioFault(f"holds far more audio than its header says, or {too_long}")
+    if (found := int.from_bytes(decoder.stdout[:2], "little")) != channels:
         raise AudioFault(f"is damaged: its header says {channels} channels, and its shorten data {found}")
-    return bytes(samples)
+    return decoder.stdout[2:]

@@ -126,6 +126,31 @@ def test_sphere_is_bit_exact(tmp_path, name):
         read(tmp_path / "cut", channel=0)
 
 
+def silent_shorten(stated_samples, blocks, block_samples):
+    def rice(value, low_bits):
+        return "0" * (value >> low_bits) + f"{1 << low_bits | value % (1 << low_bits):b}"
+
+    layout = (5, 1, block_samples, 0, 0, 0)  # 16-bit, one channel, no prediction, means or skipped bytes
+    bits = "".join(rice(value.bit_length(), 2) + rice(value, value.bit_length()) for value in layout)
+    bits += rice(8, 2) * blocks + rice(4, 2)  # silent blocks, and the end
+    bits += "0" * (-len(bits) % 32)
+    header = (
+        f"NIST_1A\n   1024\nsample_count -i {stated_samples}\nsample_rate -i 16000\nchannel_count -i 1\n"
+        "sample_n_bytes -i 2\nsample_byte_format -s2 01\nsample_coding -s26 pcm,embedded-shorten-v2.00\n"
+        "end_head\n"
+    )
+    return header.encode().ljust(1024) + b"ajkg\2" + int(bits, 2).to_bytes(len(bits) // 8)
+
+
+def test_shorten_may_outlast_its_header_but_cannot_fill_the_memory(tmp_path):
+    path = tmp_path / "audio"
+    path.write_bytes(silent_shorten(100, blocks=10, block_samples=4096))
+    assert len(read(path).samples) == 40960
+    path.write_bytes(silent_shorten(100, blocks=300, block_samples=2**16))
+    with pytest.raises(InputError, match="far more audio than its header says"):
+        read(path)
+
+
 def test_a_sphere_header_may_name_the_speaker(tmp_path):
     path = encode(tmp_path, "nist:PCM_16")
     assert speaker_in_header(path) == ""
