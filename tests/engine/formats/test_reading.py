@@ -73,7 +73,7 @@ def test_each_format_is_known_by_its_shape(saved, text, format, enrol, test, ans
         ('enrol,test,score\na,b,1\n"a,c,2\n', 3, "never closed"),
         ("enrol,test,score,score\na,b,1,2\n", None, "two columns"),
         ("enrol,test,score\n", None, "no rows"),
-        (gzip.compress(b"enrol,test,score\na,b,1\n")[:-9], None, "cut short"),
+        (gzip.compress(b"enrol,test,score\na,b,1\n", mtime=0)[:-9], None, "cut short"),
     ],
 )
 def test_a_fault_is_named_with_its_row(saved, text, row, cause):
