@@ -44,7 +44,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="only such rows",
     )
     add("--channel", type=channel, help="A or B, for files whose channels differ and that have none named")
-    add("--same", nargs="+", default=[], metavar="VALUE", help="the ratings or decisions that mean same")
+    add(
+        "--same",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="VALUE",
+        help="ratings or words that mean same",
+    )
     add("--threshold", type=float, help="decide same from this score on")
     add("--reverse", action="store_true", help="lower scores mean same")
     add("--score-kind", default="", choices=Judge.ScoreKind.values)

@@ -42,7 +42,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--format", choices=FORMATS, default="", metavar="NAME", help=", ".join(FORMATS))
     add("--column", type=_setting, action="append", default=[], metavar="ROLE=HEADING", help=", ".join(ROLES))
     add("--keep", type=_setting, action="append", default=[], metavar="HEADING=VALUE", help="only these rows")
-    add("--same", action="append", default=[], metavar="VALUE", help="a decision or rating that means same")
+    add(
+        "--same",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="VALUE",
+        help="ratings or words that mean same",
+    )
     add("--reverse", action="store_true", help="lower scores mean same")
 
 
