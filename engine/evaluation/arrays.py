@@ -51,14 +51,6 @@ def representatives(codes: Codes) -> Codes:
     return rows
 
 
-def as_matrix(values: ArrayLike, judge: Codes, trial: Codes, shape: tuple[int, int]) -> Floats:
-    """Rows laid out as (judges, trials), with NaN where there is none. Of repeats, the first counts."""
-    cells, first = np.unique(np.ravel_multi_index((judge, trial), shape), return_index=True)
-    matrix = np.full(shape, np.nan)
-    matrix.flat[cells] = np.asarray(values, float)[first]
-    return matrix
-
-
 def mean_over_judges(matrix: Floats) -> Floats:
     return ratio(np.nansum(matrix, axis=0), np.sum(~np.isnan(matrix), axis=0))
 

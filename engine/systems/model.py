@@ -67,10 +67,6 @@ class Model:
     def training_speakers(self) -> frozenset[str]:
         return frozenset(self.provenance.speakers)
 
-    @cached_property
-    def training_hashes(self) -> frozenset[str]:
-        return frozenset(self.provenance.by_hash)
-
     def trained_on(self, recording: Recording) -> bool:
         return self.provenance.includes(recording)
 

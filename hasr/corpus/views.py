@@ -3,8 +3,8 @@ from django.db.models import Count, F, Q, Sum
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
-from engine.formats.tables import write_table
 from hasr.accounts.access import researchers_too
+from hasr.attachments import csv_attachment
 from hasr.corpus.models import Collection, Recording
 from hasr.corpus.playback import audio_response
 
@@ -65,12 +65,8 @@ def collection(request: HttpRequest, pk: int) -> HttpResponse:
 def recordings_table(request: HttpRequest, pk: int) -> HttpResponse:
     recordings = get_object_or_404(Collection, pk=pk).recordings.order_by("name")
     fields = [*LABELS, "date", "start", "end", *MEASURES]
-    disposition = f'attachment; filename="collection-{pk}.csv"'
-    response = HttpResponse(
-        content_type="text/csv; charset=utf-8", headers={"Content-Disposition": disposition}
-    )
-    write_table(response, ["recording", *fields[1:], "sha256"], recordings.values_list(*fields, "audio_id"))
-    return response
+    header = ["recording", *fields[1:], "sha256"]
+    return csv_attachment(f"collection-{pk}.csv", header, recordings.values_list(*fields, "audio_id"))
 
 
 @researchers_too

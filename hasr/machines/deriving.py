@@ -19,9 +19,9 @@ from hasr.corpus.storing import store_collection
 from hasr.jobs.attempt import Attempt
 from hasr.jobs.models import Job
 from hasr.jobs.queue import enqueue
-from hasr.machines.staged import fresh_staging, reveal
 from hasr.trials.building import create_trial_set
 from hasr.trials.models import Exposure, TrialSet
+from hasr.trials.staged import fresh_staging, reveal
 
 ORIGINAL = "original"
 

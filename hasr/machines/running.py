@@ -22,9 +22,9 @@ from hasr.machines.describing import Scored, judge_for, summarise
 from hasr.machines.effort import Effort, measured_effort
 from hasr.machines.models import Run, ScoredPart, TrainedModel
 from hasr.machines.shelf import open_model
-from hasr.machines.staged import fresh_staging, reveal
 from hasr.trials.judging import Answer, save_judge
 from hasr.trials.models import EnrolledRecording, Trial, TrialSet
+from hasr.trials.staged import fresh_staging, reveal
 
 # Work is counted in seconds of audio. A part is some seconds of one core's time.
 WORK_PER_PART = 3600

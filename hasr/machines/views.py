@@ -4,12 +4,12 @@ from django.db import transaction
 from django.db.models import Count, ProtectedError, Q, RestrictedError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from engine.systems.catalogue import CONDITIONS, DEFAULT_SYSTEM, SYSTEMS
 from hasr.accounts.access import researchers_too, signed_in_user
 from hasr.accounts.models import Change
+from hasr.attachments import attachment
 from hasr.jobs.queue import cancel
 from hasr.machines import forms
 from hasr.machines.deriving import start_deriving
@@ -75,7 +75,7 @@ def model_detail(request: HttpRequest, pk: int) -> HttpResponse:
 
 def model_file(request: HttpRequest, pk: int) -> HttpResponse:
     stored = get_object_or_404(TrainedModel.objects.exclude(content_hash=""), pk=pk)
-    return _download(stored.path.read_bytes(), "application/octet-stream", f"{stored.system}-{pk}.npz")
+    return attachment(f"{stored.system}-{pk}.npz", stored.path.read_bytes(), "application/octet-stream")
 
 
 @require_POST
@@ -123,7 +123,7 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
 @researchers_too
 def run_description(request: HttpRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(Run.objects.exclude(judge=None), pk=pk)
-    return _download(as_text(run).encode(), "text/plain; charset=utf-8", f"system-description-{pk}.txt")
+    return attachment(f"system-description-{pk}.txt", as_text(run).encode(), "text/plain; charset=utf-8")
 
 
 @require_POST
@@ -166,9 +166,3 @@ def derive(request: HttpRequest) -> HttpResponse:
     sets = [] if of_set else forms.TRIAL_SETS.filter(collections=pk)
     context = {"source": source, "of_set": of_set, "form": form, "channels": channels, "sets": sets}
     return render(request, "machines/derive.html", context)
-
-
-def _download(content: bytes, content_type: str, name: str) -> HttpResponse:
-    return HttpResponse(
-        content, content_type, headers={"Content-Disposition": content_disposition_header(True, name)}
-    )

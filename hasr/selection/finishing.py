@@ -14,11 +14,11 @@ from hasr.corpus.storing import store_collection
 from hasr.jobs.attempt import Attempt
 from hasr.jobs.models import Job
 from hasr.jobs.queue import enqueue
-from hasr.machines.staged import fresh_staging, reveal
 from hasr.selection.models import Candidate, Selection
 from hasr.selection.screening import SIDES, as_trimmed, lock_open
 from hasr.trials.building import create_subset, create_trial_set
 from hasr.trials.models import Exposure
+from hasr.trials.staged import fresh_staging, reveal
 
 SEEN_IN_SELECTION = "screened its trials or saw them being chosen"
 

@@ -47,6 +47,8 @@ def test_a_trained_model_keeps_its_overrides_and_can_be_downloaded(
         admin_client.get(reverse("machines:model_file", args=[stored.pk])).content
     )
     assert load_model(tmp_path / "model").settings["components"] == 8
+    admin_client.post(reverse("machines:delete_model", args=[stored.pk]))
+    assert not stored.path.exists()
 
 
 def test_an_embedding_model_trains_on_an_uploaded_network(admin_client, background, run_jobs, tmp_path):

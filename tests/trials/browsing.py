@@ -1,4 +1,4 @@
-"""Uploading as a browser does, through the test client."""
+"""Uploading as a browser does, through the test client, and importing as the command does."""
 
 import io
 import zipfile
@@ -6,6 +6,10 @@ import zipfile
 import soundfile
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from engine.progress import silent
+from hasr.trials.importing import steps
+from hasr.trials.importing.choices import Choices
+from hasr.trials.importing.paths import commit, open_draft
 from hasr.trials.models import Upload
 from tests.factories import voiced_samples
 
@@ -32,6 +36,11 @@ def zipped(files):
 
 def attached(files):
     return [SimpleUploadedFile(name, c.encode() if isinstance(c, str) else c) for name, c in files.items()]
+
+
+def import_path(kind, path, choices=None):
+    with open_draft(kind, path, choices or Choices(), None, silent) as draft:
+        return commit(draft, steps.read(kind, draft), None, silent)
 
 
 class Visitor:

@@ -6,9 +6,8 @@ from django.utils import timezone
 
 from hasr.cli import main
 from hasr.corpus.models import Collection, Recording
-from hasr.trials.importing.paths import import_path
 from hasr.trials.models import TrialSet
-from tests.trials.browsing import TRIALS, audio
+from tests.trials.browsing import TRIALS, audio, import_path
 
 pytestmark = pytest.mark.django_db
 

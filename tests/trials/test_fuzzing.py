@@ -12,8 +12,7 @@ import pytest
 from engine.errors import InputError
 from hasr.corpus.models import Collection
 from hasr.trials.importing.choices import DOUBTS, Choices
-from hasr.trials.importing.paths import import_path
-from tests.trials.browsing import TRIALS, audio, zipped
+from tests.trials.browsing import TRIALS, audio, import_path, zipped
 
 ROUNDS = int(os.environ.get("HASR_FUZZ_ROUNDS", 25))
 SPLINTERS = [

@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST
 
 from engine.errors import InputError
 from hasr.accounts.access import signed_in_user
+from hasr.accounts.links import shareable_link
 from hasr.accounts.refusals import refusal
 from hasr.corpus.playback import audio_response
 from hasr.listening.game import playing
@@ -62,8 +63,7 @@ def games(request: HttpRequest) -> HttpResponse:
 
 def present(request: HttpRequest, pk: int) -> HttpResponse:
     game = get_object_or_404(Game, pk=pk)
-    path = reverse("game:join", args=[game.code])
-    link = settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)
+    link = shareable_link(request, reverse("game:join", args=[game.code]))
     standing = _standing(game)
     if any(one.is_same is not None for one in standing["tallies"]):
         Exposure.note(game.trial_set, signed_in_user(request).pk, "saw answers in a game")

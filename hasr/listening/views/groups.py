@@ -1,17 +1,14 @@
-from collections.abc import Iterable, Sequence
-
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
-from engine.formats.tables import write_table
 from hasr.accounts.access import signed_in_user
 from hasr.accounts.links import shareable_link
+from hasr.attachments import csv_attachment
 from hasr.listening import exports, places
 from hasr.listening.assignment import participants
 from hasr.listening.blinding import note_marks_seen
@@ -103,19 +100,12 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def listeners_csv(request: HttpRequest, pk: int) -> HttpResponse:
-    return _table(f"group-{pk}-listeners.csv", exports.LISTENER_COLUMNS, exports.listener_rows(_group(pk)))
+    return csv_attachment(
+        f"group-{pk}-listeners.csv", exports.LISTENER_COLUMNS, exports.listener_rows(_group(pk))
+    )
 
 
 def responses_csv(request: HttpRequest, pk: int) -> HttpResponse:
     group = _group(pk)
     note_marks_seen(group, signed_in_user(request))
-    return _table(f"group-{pk}-responses.csv", exports.RESPONSE_COLUMNS, exports.response_rows(group))
-
-
-def _table(name: str, header: Sequence[str], rows: Iterable[exports.Row]) -> HttpResponse:
-    response = HttpResponse(
-        "\ufeff", content_type="text/csv; charset=utf-8"
-    )  # Excel knows UTF-8 by this mark
-    response["Content-Disposition"] = content_disposition_header(True, name) or ""
-    write_table(response, header, rows)
-    return response
+    return csv_attachment(f"group-{pk}-responses.csv", exports.RESPONSE_COLUMNS, exports.response_rows(group))

@@ -15,7 +15,7 @@ from django.utils import timezone
 from engine.errors import InputError
 from engine.formats.archives import archive_stem, unpack
 from engine.formats.files import AudioFiles, is_hidden
-from engine.progress import Progress, silent
+from engine.progress import Progress
 from hasr.accounts.models import User
 from hasr.corpus.models import Collection
 from hasr.corpus.staging import Staging
@@ -27,20 +27,6 @@ from hasr.trials.models import Judge, TrialSet
 
 _TOKEN = "command:"
 _LONGEST_IMPORT = timedelta(days=2)
-
-
-def import_path(
-    kind: str,
-    path: Path,
-    choices: Choices | None = None,
-    *,
-    trial_set: TrialSet | None = None,
-    user: User | None = None,
-    progress: Progress = silent,
-) -> TrialSet | Collection:
-    """`kind` is set, collection, key or scores. A key, and scores for a stored set, need `trial_set`."""
-    with open_draft(kind, path, choices or Choices(), trial_set, progress) as draft:
-        return commit(draft, steps.read(kind, draft), user, progress)
 
 
 def commit(draft: Draft, plan: Plan | None, user: User | None, progress: Progress) -> TrialSet | Collection:

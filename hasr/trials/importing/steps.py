@@ -13,7 +13,8 @@ from hasr.trials.importing.draft import Draft, Plan
 from hasr.trials.importing.reissues import plan_key
 from hasr.trials.importing.scores import plan_scores
 from hasr.trials.importing.sets import plan_set
-from hasr.trials.models import Exposure, Judge, TrialSet
+from hasr.trials.models import Exposure, TrialSet
+from hasr.trials.staged import reveal
 
 PLANNERS = {"set": plan_set, "collection": plan_collection, "key": plan_key, "scores": plan_scores}
 
@@ -38,8 +39,7 @@ def store(
     try:
         result = plan.write(staging, progress)
         with staging.transaction():
-            for model in (Collection, TrialSet, Judge):
-                model.including_unready.filter(ready=False, staged_by=staging.token).update(ready=True)
+            reveal(staging)
             plan.conclude(user)
             if user and draft.shows_key and isinstance(result, TrialSet):
                 Exposure.note(result, user.pk, "uploaded its key")

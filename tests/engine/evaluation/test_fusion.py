@@ -5,7 +5,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from engine.errors import InputError
-from engine.evaluation.arrays import as_matrix, encode
+from engine.evaluation.arrays import encode
 from engine.evaluation.calibration import fit_logistic
 from engine.evaluation.clusters import Clusters, link_speakers
 from engine.evaluation.fusion import calibrate_listeners, fuse, speaker_folds
@@ -92,7 +92,8 @@ def test_held_out_cllr_of_real_listeners():
     enrol, test, is_same = map(np.array, zip(*trials, strict=True))
     trial = np.array([trials.index((row["mid"], row["tid"], row["target"] == "True")) for row in rows])
     listener = encode([row["subj"] for row in rows])
-    scores = as_matrix([float(row["score"]) for row in rows], listener, trial, (40, len(trials)))
+    scores = np.full((40, len(trials)), np.nan)
+    scores[listener[::-1], trial[::-1]] = [float(row["score"]) for row in rows[::-1]]  # of repeats, the first
     clusters = Clusters.of(*link_speakers(enrol, test, is_same))
     own, shared = (
         cllr(calibrate_listeners(scores, is_same, clusters, own=own)[listener, trial], is_same[trial])

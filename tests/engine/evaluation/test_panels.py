@@ -4,7 +4,6 @@ import math
 import numpy as np
 import pytest
 
-from engine.evaluation.arrays import as_matrix
 from engine.evaluation.assistance import advice_effect, overlap, referral_curve
 from engine.evaluation.decisions import decide, errors_of
 from engine.evaluation.panels import error_by_panel_size, panel_mean, panel_vote
@@ -16,11 +15,6 @@ def test_vote_and_mean_worked_by_hand():
     scores = np.array([[0.5, 4.5, 1.5, NONE], [0.5, -0.5, -1.5, NONE], [-4.5, NONE, NONE, NONE]])
     np.testing.assert_allclose(panel_vote(decide(scores), scores), [[1, 1, NONE, NONE], [1 / 3, 0, 0, NONE]])
     np.testing.assert_allclose(panel_mean(scores), [[0, 1, NONE, NONE], [-3.5 / 3, 2, 0, NONE]])
-
-
-def test_the_first_of_repeated_answers_fills_the_matrix():
-    matrix = as_matrix([1, 2, 3], np.array([0, 0, 1]), np.array([1, 1, 0]), (2, 2))
-    np.testing.assert_equal(matrix, [[NONE, 1], [3, NONE]])
 
 
 def test_error_by_size_equals_trying_every_panel():
