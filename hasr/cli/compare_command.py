@@ -29,7 +29,7 @@ def run(options: argparse.Namespace) -> None:
         likely, unlikely = ("one speaker", "two") if verdict.llr >= 0 else ("two speakers", "one")
         times = float(f"{math.exp(abs(verdict.llr)):.2g}")
         print(f"Decision: {decision}")
-        print(f"Log likelihood ratio: {verdict.llr:.2f}")
+        print(f"Log likelihood ratio: {verdict.llr:.2f} (natural log)")
         print(f"These recordings are about {times:,.7g} times as likely from {likely} as from {unlikely}.")
         print(f"Speech used: {verdict.enrol_seconds:.1f} s and {verdict.test_seconds:.1f} s")
     print(credit(options.model, model))

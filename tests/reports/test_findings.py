@@ -77,7 +77,16 @@ def test_real_listeners_take_over_from_simulated_ones_once_they_cover_the_trials
     assert all("simulated" in text for text in (find(judged, "lead").sentence, *find(judged, "trials").notes))
     add_listener(judged, [None, 1.5, 1.5, *[None] * 3], name="Ed")
     assert "3 shared trials" in find(judged, "lead").sentence
-    assert find(judged, "trials").notes[0] == "Counts the answers of Listeners."
+    assert find(judged, "trials").notes[0] == "Counts the answers of Listeners. Leaves out Crowd (simulated)."
+
+
+def test_an_unblinded_listener_stands_before_a_simulated_panel(judged):
+    judged.judges.filter(kind="listener").update(simulated=True, attributes={"study": "Panel"})
+    add_listener(judged, [1.5] * 6, name="Di", unblinded=True)
+    assert "Di (unblinded)" in find(judged, "lead").sentence
+    assert find(judged, "trials").notes[0] == (
+        "Counts the answers of Di (unblinded). Leaves out Panel (simulated)."
+    )
 
 
 def test_hindsight_is_marked_and_evens_the_two_errors(db):

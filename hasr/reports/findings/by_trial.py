@@ -66,7 +66,9 @@ class Tally:
 
     @cached_property
     def note(self) -> str:
-        return f"Counts the answers of {listing(self.voters)}."
+        others = [party for party in self.results.shown if party.is_people and party not in self.voters]
+        left_out = f" Leaves out {listing(others)}." if others else ""
+        return f"Counts the answers of {listing(self.voters)}.{left_out}"
 
     def rows(self, trials: Codes) -> list[Row]:
         results, (first, second, undecided) = self.results, self.counts[:, trials].astype(int)

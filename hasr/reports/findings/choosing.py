@@ -10,6 +10,7 @@ from hasr.reports.results.parties import (
     AFTER_ADVICE,
     PANEL,
     POOL,
+    SIMULATED,
     UNAIDED,
     UNGROUPED,
     Party,
@@ -61,7 +62,13 @@ def people_by_standing(parties: Sequence[Party]) -> list[Party]:
 
     def standing(party: Party) -> tuple[int, ...]:
         advised = advice_of(party.members[0]) != UNAIDED
-        return len(party.met) < enough, len(party.marks), advised, -len(party.answers)
+        return (
+            len(party.met) < enough,
+            SIMULATED in party.marks,
+            len(party.marks),
+            advised,
+            -len(party.answers),
+        )
 
     return sorted(people, key=standing)
 

@@ -196,7 +196,7 @@ def _listener_groups(judges: list[Judge]) -> dict[tuple[str, ...], list[int]]:
         other_scale = any(other[:3] == task[:3] and other[3] != score_kind for other in groups)
         parts = [
             study * several_studies,
-            group or UNGROUPED,
+            group or UNGROUPED * (not (study and several_studies)),
             advice if advice != UNAIDED else BEFORE_ADVICE * (task[:2] in later_advised),
             score_kind * other_scale,
         ]
