@@ -42,6 +42,7 @@ function show(next, { autoplay = false } = {}) {
   if (!isNewPair) byId("news").scrollIntoView({ block: "nearest" });
   showNeeded();
   notesUnsaved = false;
+  if (form.elements.notes) say("notes-status", "Notes save as you type.");
   if (kept.notesUnsaved) notesChanged();
   if (kept.sending) send();
 }

@@ -31,6 +31,7 @@ def test_an_admin_opens_a_study_and_a_listener_answers_every_trial(admin_client)
     page = admin_client.post("/studies/new/", {"trial_set": trial_set.pk}, follow=True)
     group = Group.objects.get()
     assert f"http://testserver{group.join_path}" in page.text
+    assert "Links work only on this computer" in page.text
 
     visitor = Visitor(group)
     assert "Start" in visitor.page()

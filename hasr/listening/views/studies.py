@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
@@ -65,6 +66,7 @@ def study_page(request: HttpRequest, pk: int) -> HttpResponse:
         "groups": [(group, _link(request, group), plan_for(group, seconds)) for group in groups],
         "problems": studies.problems(study) if study.state == Study.State.DRAFT else [],
         "once_revealed": once_revealed(study),
+        "is_local": not settings.PUBLIC_URL,
         "moves": studies.MOVES[study.state],
     }
     return render(request, "listening/admin/study.html", context)
