@@ -184,3 +184,18 @@ def test_degraded_trials_are_paired_with_their_originals(db, run_jobs):
     assert columns(finding, "Condition", "Error rate") == [("original", 0), (str(Condition(room=0.5)), 0.5)]
     assert columns(finding, "Change from the original")[1] == pytest.approx((2 / 5,))
     assert "errors go from 0.0% to 40.0% (p = 0.500)" in finding.sentence
+
+
+def test_a_groups_only_listener_keeps_the_groups_name(judged):
+    add_listener(judged, [1.5] * 6, name="Di", attributes={"group": "Experts"})
+    assert ("Experts: Di",) in columns(find(judged, "judges"), "Judge")
+
+
+def test_one_level_of_confidence_is_not_compared_with_itself(judged):
+    steady = add_listener(judged, [1.5, -1.5] * 3, name="Di")
+    sentence = find(judged, "confidence", shown=(str(steady.pk),)).sentence
+    assert sentence == "Di: 100.0% correct, with every answer at one level."
+
+
+def test_the_agreement_grid_does_not_set_listeners_against_their_own_panel(judged):
+    assert find(judged, "pairs").sentence.startswith("6 pairs of judges")

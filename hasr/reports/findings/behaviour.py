@@ -63,8 +63,11 @@ def within_groups(results: Results) -> Finding:
 
 def between_judges(results: Results) -> Finding:
     pools = [party for party in results.shown if party.kind == POOL]
-    singles, notes = first_few([party for party in results.shown if party.kind != POOL], MOST_IN_GRID)
+    # A panel agrees with its own members by construction, so the grid shows one or the other.
+    singles: Sequence[Party] = [party for party in without_panels(results) if party.kind != POOL]
+    notes: list[str] = []
     if sum(len(pool.members) for pool in pools) + len(singles) > MOST_IN_GRID:
+        singles, notes = first_few([party for party in results.shown if party.kind != POOL], MOST_IN_GRID)
         notes += ["Large groups are shown by their panels: choose judges to see single listeners."] * bool(
             pools
         )
@@ -126,9 +129,8 @@ def _by_confidence(results: Results, party: Party) -> tuple[Levels, Codes]:
 def _by_ranges(results: Results, party: Party, values: Floats, title: str) -> tuple[Levels, Codes]:
     edges, counts, rates = rate_by_range(1 - party.errors, values, party.clusters, ranges=4)
     texts = [f"{edge:.0f}" if edge >= 10 else f"{edge:.2g}" for edge in edges]
-    return Levels(
-        name_of(results, party), [f"{low}–{high}" for low, high in pairwise(texts)], rates, title
-    ), counts
+    labels = [low if low == high else f"{low}–{high}" for low, high in pairwise(texts)]
+    return Levels(name_of(results, party), labels, rates, title), counts
 
 
 def _accuracy(
@@ -146,10 +148,11 @@ def _accuracy(
         for i, label in enumerate(panel.labels)
     ]
     first = panels[0][0]
-    sentence = (
-        f"{first.name}: {percent(first.rates.value[0])} correct when {low_end}, "
-        f"and {percent(first.rates.value[-1])} when {high_end}."
-    )
+    sentence = f"{first.name}: {percent(first.rates.value[0])} correct"
+    if len(first.labels) > 1:
+        sentence += f" when {low_end}, and {percent(first.rates.value[-1])} when {high_end}."
+    else:
+        sentence += ", with every answer at one level."
     return Finding(
         sentence, Table.of(rows), partial(draw_levels, panels=[panel for panel, _ in panels]), notes
     )

@@ -123,10 +123,13 @@ def judge_attributes(judge: Judge) -> dict[str, str]:
 
 
 def line_up(judges: list[Judge], answers: Answers, trials: Trials, filters: Filters) -> list[Party]:
-    people = []
-    for name, places in _listener_groups(judges).items():
+    people, groups = [], _listener_groups(judges)
+    several_groups = len({group or UNGROUPED for _, _, group, *_ in groups}) > 1
+    for name, places in groups.items():
         if len(places) == 1:
-            people.append(single_judge(judges, places[0], answers, trials, filters))
+            alone = single_judge(judges, places[0], answers, trials, filters)
+            group = name[2] * several_groups
+            people.append(replace(alone, name=f"{group}: {alone.name}") if group else alone)
         else:
             pool = _pool(name, places, judges, answers, trials)
             people += [pool, *_panels(pool)]
