@@ -1,9 +1,9 @@
 from django.core.paginator import Paginator
 from django.db.models import Count, F, Q, Sum
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
-from hasr.accounts.access import researchers_too
+from hasr.accounts.access import researchers_too, signed_in_user
 from hasr.attachments import csv_attachment
 from hasr.corpus.models import Collection, Recording
 from hasr.corpus.playback import audio_response
@@ -72,4 +72,9 @@ def recordings_table(request: HttpRequest, pk: int) -> HttpResponse:
 @researchers_too
 def audio(request: HttpRequest, pk: int) -> HttpResponseBase:
     recordings = Recording.objects.exclude(audio=None).filter(collection__ready=True)
-    return audio_response(request, [get_object_or_404(recordings, pk=pk)])
+    recording = get_object_or_404(recordings, pk=pk)
+    if not (
+        signed_in_user(request).is_admin or recording.tested_in.exists() or recording.enrolments.exists()
+    ):
+        raise Http404  # researchers hear trials, and not the rest of a corpus
+    return audio_response(request, [recording])

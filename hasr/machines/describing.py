@@ -5,9 +5,10 @@ from statistics import fmean
 from typing import NamedTuple
 
 from engine.systems.model import Model
-from hasr.machines.effort import Effort, counted, describe_effort
+from hasr.machines.effort import Effort, describe_effort
 from hasr.machines.models import Run
 from hasr.machines.shelf import facts_of
+from hasr.plurals import counted
 from hasr.trials.models import Judge
 
 THRESHOLDS = {

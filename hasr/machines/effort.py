@@ -13,6 +13,7 @@ from pathlib import Path
 import psutil
 
 from engine.parallel import core_count
+from hasr.plurals import counted
 
 SECONDS_PER_SAMPLE = 0.05
 
@@ -72,7 +73,3 @@ def describe_effort(efforts: Sequence[Effort], work: str) -> dict[str, str]:
         f"{work} memory": f"{peak / 2**20:,.0f} MB at most in one worker",
         f"{work} machine": "; ".join(sorted({effort.machine for effort in efforts})),
     }
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

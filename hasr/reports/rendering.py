@@ -10,12 +10,13 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from engine.formats.tables import write_table
+from hasr.plurals import counted
 from hasr.reports.controls import caveats
 from hasr.reports.figures.export import figure_file, inline_svg
 from hasr.reports.findings.finding import Finding, View
 from hasr.reports.results.filters import listed
 from hasr.reports.results.loading import Results
-from hasr.reports.tables import Cell, Measure, Name, Row, counted
+from hasr.reports.tables import Cell, Measure, Name, Row
 
 MEDIA_TYPES = {
     "svg": "image/svg+xml",

@@ -107,10 +107,6 @@ def percent(share: float) -> str:
     return (f"{100 * share:.2g}%" if 0 < abs(share) < 0.001 else f"{share:.1%}").replace("-", "−")
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def _plain(cell: Cell) -> tuple[object, ...]:
     if isinstance(cell, Measure):
         return cell.interval.value, cell.interval.low, cell.interval.high

@@ -30,3 +30,11 @@ def test_staff_hear_a_recording_and_strangers_do_not(researcher_client, client):
     assert client.get(url).status_code == 302
     Recording.objects.update(audio=None)
     assert researcher_client.get(url).status_code == 404
+
+
+def test_researchers_hear_only_recordings_of_trials(researcher_client, admin_client):
+    trial = make_trial_set(1).trials()[0]
+    spare = trial.test.collection.recordings.create(name="spare", audio=trial.test.audio)
+    for recording, status in ((trial.test, 200), (trial.enrol_recordings()[0], 200), (spare, 404)):
+        assert researcher_client.get(f"/recordings/{recording.pk}/audio/").status_code == status
+    assert admin_client.get(f"/recordings/{spare.pk}/audio/").status_code == 200

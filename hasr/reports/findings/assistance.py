@@ -8,6 +8,7 @@ import numpy as np
 from engine.evaluation.arrays import Codes, Floats, mean_over_judges
 from engine.evaluation.assistance import advice_effect, overlap, referral_curve
 from engine.evaluation.decisions import decide
+from hasr.plurals import counted
 from hasr.reports.figures.curves import Trend, draw_scatter, draw_trends
 from hasr.reports.figures.forest import draw_forest
 from hasr.reports.figures.lettering import short_label
@@ -19,7 +20,7 @@ from hasr.reports.findings.comparisons import before_and_after, match, p_text
 from hasr.reports.findings.finding import Finding, NothingToShow
 from hasr.reports.results.loading import Results
 from hasr.reports.results.parties import POOL, Party, turning_point
-from hasr.reports.tables import Name, Number, Points, PValue, Rate, Row, Share, Table, counted, percent
+from hasr.reports.tables import Name, Number, Points, PValue, Rate, Row, Share, Table, percent
 
 MOST_LINKS, MOST_POINTS = 400, 5000
 

@@ -10,13 +10,14 @@ from engine.evaluation.agreement import agreement, pairwise_agreement
 from engine.evaluation.arrays import Codes, Floats, encode
 from engine.evaluation.curves import rate_by_range
 from engine.evaluation.intervals import rate_intervals
+from hasr.plurals import counted
 from hasr.reports.figures.curves import Levels, draw_grid, draw_levels
 from hasr.reports.figures.forest import draw_forest
 from hasr.reports.findings.choosing import first_few, member_names, name_of, without_panels
 from hasr.reports.findings.finding import Finding, NothingToShow
 from hasr.reports.results.loading import Results
 from hasr.reports.results.parties import POOL, Party, turning_point
-from hasr.reports.tables import Measure, Number, Rate, Row, Table, counted, percent
+from hasr.reports.tables import Measure, Number, Rate, Row, Table, percent
 from hasr.trials.models import Judge
 
 MOST_PANELS = 9

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.evaluation.arrays import Codes, cross, encode, representatives
 from engine.evaluation.decisions import measure_decisions
+from hasr.plurals import counted
 from hasr.reports.figures.forest import draw_forest
 from hasr.reports.findings.by_judge import Entry
 from hasr.reports.findings.choosing import name_of, without_panels
@@ -14,7 +15,7 @@ from hasr.reports.findings.finding import Finding, NothingToShow
 from hasr.reports.results.attributes import Attribute
 from hasr.reports.results.loading import Results
 from hasr.reports.results.parties import POOL, Party
-from hasr.reports.tables import Row, Table, counted
+from hasr.reports.tables import Row, Table
 
 MOST_TOLD = 6
 

@@ -9,6 +9,7 @@ import numpy as np
 from engine.evaluation.arrays import Codes
 from engine.evaluation.decisions import DecisionMeasures, measure_decisions
 from engine.evaluation.intervals import rate_intervals
+from hasr.plurals import counted
 from hasr.reports.figures.error_bars import Block, ErrorBar, draw_error_bars
 from hasr.reports.figures.forest import draw_forest
 from hasr.reports.figures.sheet import Sheet
@@ -23,7 +24,7 @@ from hasr.reports.findings.choosing import (
 from hasr.reports.findings.finding import Finding, NothingToShow
 from hasr.reports.results.loading import Results, at_equal_counts
 from hasr.reports.results.parties import FUSION, POOL, Party
-from hasr.reports.tables import Cell, Measure, Name, Rate, Row, Table, counted
+from hasr.reports.tables import Cell, Measure, Name, Rate, Row, Table
 
 MOST_NAMED_LISTENERS = 12
 MOST_PARTIES = 40

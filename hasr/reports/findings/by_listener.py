@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.evaluation.decisions import measure_decisions
+from hasr.plurals import counted
 from hasr.reports.figures.error_bars import Block, Crowd, draw_crowds, draw_error_bars
 from hasr.reports.figures.sheet import Sheet
 from hasr.reports.findings.by_judge import MOST_NAMED_LISTENERS, Entry
@@ -12,7 +13,7 @@ from hasr.reports.findings.choosing import first_few, member_names, name_of
 from hasr.reports.findings.finding import Finding, NothingToShow
 from hasr.reports.results.loading import Results
 from hasr.reports.results.parties import POOL, Party
-from hasr.reports.tables import Name, Table, counted, percent
+from hasr.reports.tables import Name, Table, percent
 
 MOST_GROUPS, MOST_MACHINES = 8, 4
 

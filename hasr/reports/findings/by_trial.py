@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.evaluation.arrays import Codes, Floats, ratio
 from engine.evaluation.intervals import exact_intervals
+from hasr.plurals import counted
 from hasr.reports.figures.error_bars import Block, ErrorBar, draw_error_bars
 from hasr.reports.figures.sheet import Sheet
 from hasr.reports.figures.style import CORRECT, FALSE_ALARM, MISS, SAID_DIFFERENT, SAID_SAME, UNDECIDED, Fill
@@ -16,7 +17,7 @@ from hasr.reports.findings.choosing import has_key, listing, name_of, voters
 from hasr.reports.findings.finding import Finding, NothingToShow
 from hasr.reports.results.loading import Results
 from hasr.reports.results.parties import PANEL, Party
-from hasr.reports.tables import Cell, Name, Rate, Row, Table, counted
+from hasr.reports.tables import Cell, Name, Rate, Row, Table
 
 MOST_STRIPS = 6
 HARDEST = 5

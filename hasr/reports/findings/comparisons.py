@@ -10,6 +10,7 @@ import numpy as np
 from engine.evaluation.arrays import Codes, Floats
 from engine.evaluation.comparison import Comparison, compare, compare_cllr, compare_eer, holm
 from engine.evaluation.intervals import Interval
+from hasr.plurals import counted
 from hasr.reports.figures.forest import draw_forest
 from hasr.reports.figures.sheet import Drawing
 from hasr.reports.findings.choosing import (
@@ -23,7 +24,7 @@ from hasr.reports.findings.choosing import (
 from hasr.reports.findings.finding import Finding, NothingToShow
 from hasr.reports.results.loading import Results
 from hasr.reports.results.parties import CHOSE_TRIALS, HINDSIGHT, POOL, SIMULATED, UNBLINDED, Party
-from hasr.reports.tables import Measure, Name, Points, PValue, Rate, Row, Share, Table, counted, percent
+from hasr.reports.tables import Measure, Name, Points, PValue, Rate, Row, Share, Table, percent
 from hasr.trials.models import Judge
 
 SIGNIFICANCE = 0.05

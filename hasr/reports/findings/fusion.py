@@ -10,6 +10,7 @@ from engine.evaluation.fusion import calibrate_listeners
 from engine.evaluation.metrics import measure_scores
 from engine.evaluation.panels import error_by_panel_size
 from engine.evaluation.resampling import score_intervals
+from hasr.plurals import counted
 from hasr.reports.figures.curves import Trend, draw_trends
 from hasr.reports.figures.forest import draw_forest
 from hasr.reports.figures.plot import Scale
@@ -18,7 +19,7 @@ from hasr.reports.findings.comparisons import SIGNIFICANCE, p_text
 from hasr.reports.findings.finding import Finding, NothingToShow
 from hasr.reports.results.loading import Results
 from hasr.reports.results.parties import FUSION, MOST_FITTED_TRIALS, POOL, Party, fusion_of, turning_point
-from hasr.reports.tables import Measure, Name, Number, Rate, Row, Table, counted, percent
+from hasr.reports.tables import Measure, Name, Number, Rate, Row, Table, percent
 from hasr.trials.models import Judge
 
 MOST_CALIBRATED = 8

@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 
 from hasr.machines.models import Run
+from hasr.plurals import counted
 from hasr.reports.protocol.material import Material, grouped
 from hasr.reports.protocol.wording import listed
-from hasr.reports.tables import counted
 
 Outcome = Literal["passed", "failed", "unknown"]
 

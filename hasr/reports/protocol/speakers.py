@@ -3,10 +3,10 @@
 import numpy as np
 
 from engine.evaluation.arrays import cross
+from hasr.plurals import counted
 from hasr.reports.protocol.checks import strangers
 from hasr.reports.protocol.material import Material, Take, grouped
 from hasr.reports.protocol.wording import Found, mean_sessions, quantity, sexes, traits
-from hasr.reports.tables import counted
 
 NO_ATTEMPTS = Found(["The key marks no different-speaker trial."])
 UNLABELLED = (

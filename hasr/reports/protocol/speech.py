@@ -5,10 +5,10 @@ from statistics import fmean
 
 import numpy as np
 
+from hasr.plurals import counted
 from hasr.reports.protocol.checks import chronology, separate_sessions
 from hasr.reports.protocol.material import Material, Take, grouped
 from hasr.reports.protocol.wording import Found, mean_sessions, quantity, tally, typical
-from hasr.reports.tables import counted
 
 UNLABELLED = "Where a session is not labelled, each file counts as one."
 
