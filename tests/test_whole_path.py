@@ -2,6 +2,7 @@
 
 import csv
 import io
+import time
 import zipfile
 
 import pytest
@@ -80,7 +81,9 @@ def test_the_whole_evaluation(site, new_page, tmp_path):
             if listener.get_by_role("button", name=f"Play Recording {name}").count():
                 listener.keyboard.press(name.lower())
             player = listener.locator("pair-player")
+            deadline = time.monotonic() + PATIENCE_MS / 1000
             while player.evaluate(f"player => player.heardSeconds()[{side}]") < 2.1:
+                assert time.monotonic() < deadline
                 listener.wait_for_timeout(100)
         seen.append(listener.content())
         for key in ("s", "4", "Enter"):

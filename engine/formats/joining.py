@@ -35,6 +35,9 @@ def join_key(scores: TrialList, key: TrialList) -> TrialList:
         raise InputError("has no answer column, so it cannot serve as a key", key.file)
     problems = Problems()
     places = locate(scores, key)
+    if (places == ABSENT).all():
+        examples = f"It starts with {describe(scores, 0)}, and the key with {describe(key, 0)}"
+        raise InputError(f"shares no trial with the key {key.file}. {examples}", scores.file)
     report_unmatched(scores, places, f"the key {key.file}", problems)
     if scores.judge is None or len(set(scores.judge)) == 1:
         if scores.judge is None:

@@ -101,6 +101,12 @@ def test_a_key_is_joined_by_id(saved):
     )
 
 
+def test_the_key_of_another_list_gets_one_message(saved):
+    key = saved("a x target\na y nontarget\n", "key")
+    [(_, cause)] = problems(read_keyed_scores, saved("b x 2.5\nb y 0.5\n"), key)
+    assert "shares no trial" in cause
+
+
 def test_names_match_loosely_but_never_wrongly():
     names = Names(["007", "a/1.wav", "b/1.wav", "Call.sph"])
     found = [names.find(wanted) for wanted in ("7", "call", "/old/a/1.wav", "c/1.wav", "1.wav")]
