@@ -17,7 +17,6 @@ from engine.formats.recordings import read_recordings
 from hasr.jobs.attempt import Attempt
 from hasr.jobs.models import Job
 from hasr.reports.findings.registry import VIEWS
-from hasr.reports.rendering import MEDIA_TYPES
 from hasr.serving import migrate
 
 EXCERPT_SECONDS = 6
@@ -40,9 +39,10 @@ def main(trials: int, listeners: int) -> None:
     for route in (route for route in ROUTES if route.roles):
         client = clients[min(route.roles)]
         views = VIEWS if "view" in route.things else [""]
-        formats = MEDIA_TYPES if "format" in route.things else [""]
+        formats = ("pdf", "csv") if "format" in route.things else [""]
         for view, format in ((view, format) for view in views for format in formats):
-            if timing := timed(client, route.address(things | {"view": view, "format": format})):
+            address = route.address(things | {"view": view, "format": format})
+            if timing := timed(client, address + "?fragment" * (route.name == "reports:view")):
                 found[f"{route.name} {view} {format}".strip()] = timing
     print(json.dumps(found))
 
@@ -66,5 +66,7 @@ def timed(client: Client, address: str) -> dict[str, object] | None:
             milliseconds.append(1000 * (time.perf_counter() - started))
         if response.status_code != 200:
             return None
+        if milliseconds[0] > 1000:
+            break
     is_file = "attachment" in response.get("Content-Disposition", "")
     return {"first_ms": milliseconds[0], "ms": min(milliseconds), "queries": len(queries), "is_file": is_file}

@@ -12,7 +12,7 @@ from hasr.listening.advisers import catch_adviser
 from hasr.listening.experts import views as experts
 from hasr.listening.models import Group, Study
 from hasr.machines.advice import advice
-from hasr.trials.models import Trial, TrialSet
+from hasr.trials.models import Trial, TrialSet, with_recordings
 
 SECONDS_A_TURN = 3
 TRIALS_A_TURN = 500
@@ -54,7 +54,7 @@ def prepare_study(attempt: Attempt, study_id: int, done: int = 0) -> str | None:
 
 def _next_trials(trial_sets: list[TrialSet], skipped: int) -> list[Trial]:
     for trial_set in trial_sets:
-        trials = trial_set.trials().select_related("test").prefetch_related("enrolment__entries__recording")
+        trials = with_recordings(trial_set.trials())
         if skipped < trial_set.size:
             return list(trials[skipped : skipped + TRIALS_A_TURN])
         skipped -= trial_set.size

@@ -20,7 +20,7 @@ from hasr.jobs.attempt import Attempt
 from hasr.jobs.models import Job
 from hasr.jobs.queue import enqueue
 from hasr.trials.building import create_trial_set
-from hasr.trials.models import Exposure, TrialSet
+from hasr.trials.models import Exposure, TrialSet, with_recordings
 from hasr.trials.staged import fresh_staging, reveal
 
 ORIGINAL = "original"
@@ -70,7 +70,7 @@ def derive_trial_set(
     source = TrialSet.objects.filter(pk=source_id).first()
     if not source:
         raise InputError("The trial set was deleted.")
-    trials = list(source.trials().prefetch_related("test", "enrolment__entries__recording"))
+    trials = list(with_recordings(source.trials()))
     originals = [(trial.enrol_recordings(), trial.test) for trial in trials]
     changed = [each for enrol, test in originals for each in [*(enrol if both_sides else []), test]]
     _, copies = _derive(attempt, staging, name, list(dict.fromkeys(changed)), conditions, seed)

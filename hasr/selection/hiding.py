@@ -30,7 +30,7 @@ from hasr.jobs.attempt import Attempt
 from hasr.jobs.queue import enqueue
 from hasr.selection.models import HiddenList
 from hasr.selection.pools import pool_of
-from hasr.trials.models import TrialSet
+from hasr.trials.models import TrialSet, with_recordings
 
 MAX_HIDDEN_LIST = 1_000_000
 MAX_HIDDEN_SET = 2000
@@ -60,7 +60,7 @@ def pack_list(attempt: Attempt, hidden_id: int) -> str:
     if not hidden:
         raise InputError("The trial set was deleted.")
     random = np.random.default_rng(hidden.seed)
-    trials = hidden.trial_set.trials().prefetch_related("test", "enrolment__entries__recording")
+    trials = with_recordings(hidden.trial_set.trials())
     real = [(tuple(trial.enrol_recordings()), (trial.test,)) for trial in trials]
     pairs = real + _decoys(real, hidden.size, random)
     recordings = dict.fromkeys(each for pair in dict.fromkeys(pairs) for side in pair for each in side)

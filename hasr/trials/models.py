@@ -78,13 +78,19 @@ class Trial(models.Model):
         return ", ".join(f"{name}: {value}" for name, value in self.conditions.items())
 
     def enrol_recordings(self) -> list[Recording]:
-        """For many trials, prefetch `enrolment__entries__recording`."""
+        """For many trials, use `with_recordings`."""
         return [entry.recording for entry in self.enrolment.entries.all()]
 
     def for_engine(self) -> Pair:
         return Pair(
             tuple(recording.for_engine() for recording in self.enrol_recordings()), self.test.for_engine()
         )
+
+
+def with_recordings(trials: models.QuerySet[Trial]) -> models.QuerySet[Trial]:
+    """Joins, since prefetching a foreign key makes a chain of ORs that SQLite refuses past 1,000."""
+    entries = models.Prefetch("enrolment__entries", EnrolledRecording.objects.select_related("recording"))
+    return trials.select_related("test", "enrolment").prefetch_related(entries)
 
 
 class Key(models.Model):

@@ -18,7 +18,7 @@ from hasr.trials import deleting, exporting
 from hasr.trials.building import create_subset
 from hasr.trials.keys import change_key, current_answers
 from hasr.trials.listing import positions_of
-from hasr.trials.models import Exposure, Judge, Key, Trial, TrialSet, Upload
+from hasr.trials.models import Exposure, Judge, Key, Trial, TrialSet, Upload, with_recordings
 
 PAGE_SIZE = 50
 ANSWERS = {Key.SAME: "same", Key.DIFFERENT: "different", Key.NOT_SCORED: "not scored"}
@@ -86,14 +86,9 @@ def trial_list(request: HttpRequest, pk: int) -> HttpResponse:
     if wanted := request.GET.get("trial", "").replace("\0", "").strip():
         positions_found = np.array(trial_set.trials().filter(name=wanted).values_list("position", flat=True))
     page = Paginator(positions_found, PAGE_SIZE).get_page(request.GET.get("page"))
-    trials = (
-        trial_set.root.trials().filter(position__in=list(map(int, page))).select_related("enrolment", "test")
-    )
+    trials = trial_set.root.trials().filter(position__in=list(map(int, page)))
     key_answers = current_answers(trial_set)
-    rows = [
-        (t, ANSWERS[key_answers[t.position]])
-        for t in trials.prefetch_related("enrolment__entries__recording")
-    ]
+    rows = [(t, ANSWERS[key_answers[t.position]]) for t in with_recordings(trials)]
     context = {"set": trial_set, "page": page, "rows": rows, "form": KeyChangeForm(), "wanted": wanted}
     return render(request, "trials/trials.html", context)
 
