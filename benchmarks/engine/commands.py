@@ -87,7 +87,7 @@ def train_and_score_figures(material: Material) -> Iterator[Figure]:
         ],
     }
     for name, arguments in commands.items():
-        timing = timed(folder, "benchmarks.engine.kernel_clock", name, *arguments)
+        timing = timed(folder, "benchmarks.kernel_clock", name, *arguments)
         busy = timing.processor_seconds / timing.seconds
         outside = 100 * (1 - float(timing.output.split()[-1]) / timing.processor_seconds)
         yield Figure(f"hasr {name}, uws-smm", timing.seconds, "s")
