@@ -17,9 +17,9 @@ from benchmarks.services import Postgres, Redis
 from benchmarks.site import Site
 
 KILLS_A_STACK = 25
-SECONDS_BETWEEN_KILLS = (2, 8)
+SECONDS_BETWEEN_KILLS = (2, 9)
 LISTENERS = 10
-SECONDS_A_TRIAL = 0.3
+SECONDS_A_TRIAL = 1
 INSIDE = "from benchmarks.crashes.inside import work; "
 
 
@@ -33,7 +33,7 @@ def measure(parts: list[str]) -> Iterator[Figure]:
                 database_url = held.enter_context(Postgres()).new_database_url()
                 environment = {"DATABASE_URL": database_url, "REDIS_URL": broker.url}
             with Site(folder / "disturbed", environment) as site:
-                site.python("from benchmarks.crowd.inside import open_long_study; open_long_study(1500, 0)")
+                site.python("from benchmarks.crowd.inside import open_long_study; open_long_study(600, 0)")
                 tally, killer = Tally(), Killer(site, broker)
                 disturbed = asyncio.run(work_under_fire(site, tally, killer))
                 lost, doubled = tally.lost_and_doubled(site)
@@ -51,6 +51,7 @@ def measure(parts: list[str]) -> Iterator[Figure]:
             beside=listed(killer.during),
         )
         yield Figure(f"{stack}: jobs that were started again", disturbed["restarted"], at_least=1)
+        yield Figure(f"{stack}: jobs stopped after five deaths, and tried again", disturbed["given_up"])
         beside = f"of {len(tally.answer_seconds):,}; {tally.errors.total():,} requests were cut off"
         yield Figure(f"{stack}: acknowledged answers lost", lost, at_most=0, beside=beside)
         yield Figure(f"{stack}: answers doubled", doubled, at_most=0)

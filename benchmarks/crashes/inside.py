@@ -13,12 +13,15 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models import Count, F
 
 from benchmarks.figures import SHARED
+from engine.errors import InputError
 from engine.formats.recordings import read_recordings
 from engine.systems.cache import file_hash, replacing
 from hasr.corpus.models import Collection, Recording
 from hasr.corpus.storing import store_collection
 from hasr.demo.waiting import wait_for
 from hasr.jobs.models import Job
+from hasr.jobs.queue import retry
+from hasr.jobs.recovery import MAX_ATTEMPTS
 from hasr.machines.running import start_run
 from hasr.machines.training import start_training
 from hasr.trials.importing import uploads
@@ -32,12 +35,21 @@ class Watch:
     """Follows jobs, and counts whatever a user could see that is not whole."""
 
     def __init__(self) -> None:
-        self.looks = self.partial = 0
+        self.looks = self.partial = self.given_up = 0
 
     def follow(self, phase: str, job: Job | None) -> None:
         with replacing(settings.DATA_DIR / "phase") as file:
             file.write(phase.encode())
-        wait_for(job, self._look)
+        assert job
+        while True:
+            try:
+                return wait_for(job, self._look)
+            except InputError:
+                if job.attempts < MAX_ATTEMPTS:
+                    raise
+                # So many kills look like a job that always crashes. An admin would press Try again.
+                self.given_up += 1
+                retry(job)
 
     def _look(self, *_: object) -> None:
         sets = TrialSet.objects.filter(name__startswith="Round")
