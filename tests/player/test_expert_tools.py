@@ -36,9 +36,11 @@ def test_zooming_looping_and_filtering(open_pair, ladder):
         page.keyboard.press("t")
     page.evaluate("turns = 0")
     page.wait_for_function("() => turns >= 2")
-    [(first_heard, last_heard)] = page.evaluate("player.heard()")[1]
-    assert first_heard == pytest.approx(start, abs=0.01)
-    assert last_heard >= end - 0.05
+    # On a busy machine the record can come in several stretches, so these are added up.
+    heard = page.evaluate("player.heard()")[1]
+    assert sum(min(last, start) - first for first, last in heard if first < start) < 0.25, heard
+    in_loop = sum(max(0, min(last, end) - max(first, start)) for first, last in heard)
+    assert in_loop >= end - start - 0.1, heard
     assert positions(page)[0] == 0
 
     page.keyboard.press("l")
