@@ -29,7 +29,6 @@ PR_SET_PDEATHSIG = 1
 
 def migrate() -> None:
     call_command("migrate", verbosity=0, skip_checks=True)
-    create_queues()
 
 
 def web_command(host: str, port: int) -> Command:
@@ -50,6 +49,7 @@ def worker_commands() -> list[Command]:
 def serve(host: str, port: int, when_ready: Callable[[], None], *, with_worker: bool = True) -> None:
     """Serve until interrupted. `when_ready` is called once the port accepts connections."""
     check_port_is_free(host, port)
+    create_queues()
     _, hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(OPEN_FILES, hard_limit), hard_limit))
 
