@@ -1,10 +1,11 @@
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from engine.errors import InputError
 from engine.formats.archives import archive_stem
 from engine.formats.cells import channel
 from engine.formats.layouts import FORMATS
+from hasr.cli.assignments import assignment
 from hasr.cli.progress_bar import progress_bar
 from hasr.cli.stored import find_stored
 from hasr.corpus.models import Collection
@@ -34,12 +35,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--collection", help="a stored collection, by number or name, whose recordings the trials name")
     add = parser.add_argument_group("how to read it").add_argument
     add("--format", default="", choices=FORMATS, metavar="FORMAT", help=", ".join(FORMATS))
-    add("--column", action="append", default=[], type=_assignment, metavar="ROLE=HEADING")
+    add("--column", action="append", default=[], type=assignment, metavar="ROLE=HEADING")
     add(
         "--keep",
         action="append",
         default=[],
-        type=_assignment,
+        type=assignment,
         metavar="HEADING=VALUE",
         help="only such rows",
     )
@@ -118,10 +119,3 @@ def _show(draft: Draft) -> None:
         print("  " + ", ".join(f"{role}={heading}" for heading, role in table["columns"] if role))
     for fact, value in draft.facts.items():
         print(f"{fact}: {value}")
-
-
-def _assignment(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise ArgumentTypeError(f"{text!r} has no =")
-    return name, value

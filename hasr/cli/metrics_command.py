@@ -14,6 +14,7 @@ from engine.evaluation.summary import Summary
 from engine.formats.joining import read_keyed_scores
 from engine.formats.layouts import FORMATS
 from engine.formats.trials import ROLES, Reading
+from hasr.cli.assignments import assignment
 from hasr.cli.progress_bar import progress_bar
 
 LABELS = {
@@ -40,8 +41,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--raw", action="store_true", help="the scores are not log likelihood ratios: no Cllr or actual DCF")
     add = parser.add_argument_group("if the file is not read as you meant").add_argument
     add("--format", choices=FORMATS, default="", metavar="NAME", help=", ".join(FORMATS))
-    add("--column", type=_setting, action="append", default=[], metavar="ROLE=HEADING", help=", ".join(ROLES))
-    add("--keep", type=_setting, action="append", default=[], metavar="HEADING=VALUE", help="only these rows")
+    add(
+        "--column",
+        type=assignment,
+        action="append",
+        default=[],
+        metavar="ROLE=HEADING",
+        help=", ".join(ROLES),
+    )
+    add(
+        "--keep",
+        type=assignment,
+        action="append",
+        default=[],
+        metavar="HEADING=VALUE",
+        help="only these rows",
+    )
     add(
         "--same",
         action="extend",
@@ -68,13 +83,6 @@ def run(options: argparse.Namespace) -> None:
         print(json.dumps({**asdict(found.pooled), "judges": judges, "notes": found.notes}, allow_nan=False))
     else:
         print("\n".join(_lines(found)))
-
-
-def _setting(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise argparse.ArgumentTypeError(f"write {text!r} as NAME=VALUE")
-    return name, value
 
 
 def _lines(found: ListSummary) -> Iterator[str]:
