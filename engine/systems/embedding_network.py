@@ -1,12 +1,11 @@
 """A pretrained ONNX speaker network: finding it, its input features, and running it."""
 
 import hashlib
+import os
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +19,16 @@ from engine.features.frames import Features, Floats
 PAUSE_FRAMES = 4  # quiet frames kept on each side of speech: the networks were trained on unbroken talk
 MOST_NETWORK_BYTES = 2**30
 HUB_NAME = re.compile(r"(?P<repository>\w[\w.-]*/\w[\w.-]*)(:(?P<file>.+))?")
+SHERPA_KEYS = {"sample_rate", "normalize_samples", "feature_normalize_type"}
+
+# CAM++ averages segments of 100 frames, and PyTorch exports that with count_include_pad=1. There is no
+# padding to count, but the flag sends onnxruntime down a slow path that takes a tenth of the network's time.
+# These are the node's attributes as ONNX stores them, so that clearing the flag needs no parser.
+SEGMENT_POOLING = (
+    b"\x11count_include_pad\x18%c\xa0\x01\x02"
+    b"*\x13\n\x0ckernel_shape@\x64\xa0\x01\x07"  # [100]
+    b"*\r\n\x04pads@\x00@\x00\xa0\x01\x07"  # [0, 0]
+)
 
 
 class Family(NamedTuple):
@@ -55,11 +64,29 @@ class FilterBank:
         return values  # each piece that the network hears loses its own mean
 
 
-def optional(module: str) -> ModuleType:
-    try:
-        return import_module(module)
-    except ImportError:
-        raise InputError("the embedding system needs an extra: pip install 'hasr[embedding]'") from None
+def exported_family(metadata: dict[str, str]) -> str | None:
+    """Returns the family that sherpa-onnx's metadata names, or None for a network that has none."""
+    framework = metadata.get("framework", "")
+    # Other tools write a `framework` too, such as "pytorch", but say nothing of the features.
+    if framework not in FAMILIES and not (framework and metadata.keys() & SHERPA_KEYS):
+        return None
+    if framework not in FAMILIES:
+        raise InputError(
+            f"the network needs the features of “{framework}”, and HASR makes only those of "
+            + " and ".join(FAMILIES)
+        )
+    served = {
+        "sample_rate": str(RATE),
+        "normalize_samples": "1" if FAMILIES[framework].full_scale == 1 else "0",
+        # WeSpeaker's exports leave this out, although its networks are trained with the mean removed.
+        "feature_normalize_type": "global-mean",
+    }
+    for key, value in served.items():
+        if (asked := metadata.get(key)) and asked != value:
+            raise InputError(
+                f"the network asks for {key} {asked}, but HASR gives {framework} networks {value}"
+            )
+    return framework
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,14 +99,22 @@ class Network:
 
     @cached_property
     def session(self) -> Any:
-        runtime = optional("onnxruntime")
-        options = runtime.SessionOptions()
+        # Unless this is set before it loads, onnxruntime reports its use to Microsoft.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime  # here, so that commands without a network do not wait for it
+
+        options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # recordings are spread over the cores instead
         options.log_severity_level = 4
+        content = self.content.replace(SEGMENT_POOLING % 1, SEGMENT_POOLING % 0)
         try:
-            return runtime.InferenceSession(self.content, options, providers=["CPUExecutionProvider"])
+            return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # onnxruntime's errors share no narrower class
             raise InputError("the network is not a whole ONNX model in one file") from error
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        return self.session.get_modelmeta().custom_metadata_map
 
     def embed(self, bands: Floats) -> Floats:
         """The unit vector for (frames, BANDS). Both families remove each band's mean, and only that."""
@@ -94,12 +129,16 @@ class Network:
         return vector / (np.linalg.norm(vector) + 1e-10)
 
     def check(self) -> None:
-        """Try it on two lengths of noise, before any audio is read for it."""
+        """Read its metadata and try it on two lengths of noise, before any audio is read for it."""
+        exported_family(self.metadata)
         noise = np.random.default_rng(0).standard_normal((300, BANDS), np.float32)
         if len(self.embed(noise)) != len(self.embed(noise[:200])):
             raise InputError("the network must give one vector for a recording, not one for each frame")
 
     def family(self) -> str:
+        """Returns the family that its metadata names, or else the one that its input's name shows."""
+        if exported := exported_family(self.metadata):
+            return exported
         name = self.session.get_inputs()[0].name
         for family, expected in FAMILIES.items():
             if name == expected.input_name:
@@ -120,7 +159,8 @@ def read_network(source: str) -> Network:
 
 
 def download(repository: str, file: str | None) -> Path:
-    hub = optional("huggingface_hub")
+    import huggingface_hub as hub  # here, so that commands without a download do not wait for it
+
     try:
         files = [file] if file else [f for f in hub.list_repo_files(repository) if f.endswith(".onnx")]
         if len(files) == 1:
