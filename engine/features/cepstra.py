@@ -5,13 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from engine.features.frames import FFT_SIZE, RATE, WINDOW, Floats, framed
+from engine.features.frames import FFT_SIZE, HOP, RATE, WINDOW, Floats, framed
 
 Scale = Literal["linear", "mel"]
 
 PRE_EMPHASIS = 0.95
 FILTERS = 24
 MAGNITUDE_FLOOR = 1e-7  # far below 16-bit quantisation noise; keeps the logarithm of silence finite
+FILTER_GROUPS = 3  # each covers only part of the band, so its product skips most of the zeros
 BLOCK = 512  # frames at a time, so that a block's spectra stay in the processor's cache
 
 
@@ -34,15 +35,27 @@ def triangular_filters(scale: Scale, low_hz: float, high_hz: float, count: int =
 
 @cache
 def transforms(scale: Scale, low_hz: float, high_hz: float, count: int) -> tuple[Floats, ...]:
-    """The windowed cosines and sines of the bins in the band, the filters over them, and the DCT."""
-    filters = triangular_filters(scale, low_hz, high_hz)
-    bins = np.flatnonzero(filters.any(axis=1))
+    """Return the windowed cosines and sines of the bins in the band, and the DCT."""
+    bins = np.flatnonzero(triangular_filters(scale, low_hz, high_hz).any(axis=1))
     from_centre = np.arange(WINDOW // 2) - (WINDOW - 1) / 2
     angles = 2 * np.pi / FFT_SIZE * np.outer(from_centre, bins)
     window = np.hamming(WINDOW)[: WINDOW // 2, None]
     dct = np.cos(np.pi / FILTERS * np.outer(np.arange(FILTERS) + 0.5, np.arange(1, count + 1)))
-    matrices = window * np.cos(angles), window * np.sin(angles), filters[bins], np.sqrt(2 / FILTERS) * dct
+    matrices = window * np.cos(angles), window * np.sin(angles), np.sqrt(2 / FILTERS) * dct
     return tuple(matrix.astype(np.float32) for matrix in matrices)
+
+
+@cache
+def filter_groups(scale: Scale, low_hz: float, high_hz: float) -> list[tuple[slice, slice, Floats]]:
+    """Return each group of neighbouring filters as its bins in the band, its filters, and their weights."""
+    filters = triangular_filters(scale, low_hz, high_hz)
+    filters = filters[filters.any(axis=1)]
+    groups = []
+    for members in np.array_split(np.arange(FILTERS), FILTER_GROUPS):
+        covered = np.flatnonzero(filters[:, members].any(axis=1))
+        bins, columns = slice(covered[0], covered[-1] + 1), slice(members[0], members[-1] + 1)
+        groups.append((bins, columns, filters[bins, columns].copy()))
+    return groups
 
 
 def cepstra(samples: Floats, scale: Scale, low_hz: float, high_hz: float, count: int) -> Floats:
@@ -51,26 +64,31 @@ def cepstra(samples: Floats, scale: Scale, low_hz: float, high_hz: float, count:
     A 512-point FFT of 160 samples is mostly padding, so matrix products beat it. Measured from the
     frame's centre, cosines see only its even part and sines only its odd part, which halves them again.
     """
-    cosines, sines, filters, dct = transforms(scale, low_hz, high_hz, count)
+    cosines, sines, dct = transforms(scale, low_hz, high_hz, count)
     frames = framed(emphasised(samples))
     bands = np.empty((len(frames), FILTERS), np.float32)
     for first in range(0, len(frames), BLOCK):
         block = frames[first : first + BLOCK]
         left, right = block[:, : WINDOW // 2], block[:, : WINDOW // 2 - 1 : -1].copy()
         real, imaginary = (left + right) @ cosines, (left - right) @ sines
-        real *= real
-        imaginary *= imaginary
-        real += imaginary
-        np.matmul(np.sqrt(real, out=real), filters, out=bands[first : first + BLOCK])
+        power = np.square(real, out=real)
+        power += np.square(imaginary, out=imaginary)
+        magnitudes = np.sqrt(power, out=power)
+        for bins, columns, weights in filter_groups(scale, low_hz, high_hz):
+            np.matmul(magnitudes[:, bins], weights, out=bands[first : first + BLOCK, columns])
     bands += MAGNITUDE_FLOOR
     return np.log(bands, out=bands) @ dct
 
 
 def log_energy(samples: Floats) -> Floats:
     """(frames,) the natural log of each frame's mean square about its own mean, so an offset is silence."""
-    frames = framed(samples - samples.mean() if len(samples) else samples)
-    mean = np.einsum("tn->t", frames) / WINDOW
-    power = np.einsum("tn,tn->t", frames, frames) / WINDOW - mean * mean
+    # A frame is two hops, each shared with a neighbour. Its variance is the mean of theirs, plus that of
+    # their two means, so every sample is visited once.
+    hops = samples[: len(samples) // HOP * HOP].reshape(-1, HOP)
+    means = hops @ np.ones(HOP, samples.dtype) / HOP
+    centred = hops - means[:, None]
+    squares = np.einsum("tn,tn->t", centred, centred)
+    power = (squares[:-1] + squares[1:]) / WINDOW + (np.diff(means) / 2) ** 2
     return np.log(np.maximum(power, MAGNITUDE_FLOOR**2))
 
 

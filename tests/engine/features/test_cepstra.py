@@ -42,6 +42,12 @@ def test_energy_is_each_frames_log_variance():
     np.testing.assert_allclose(log_energy(samples), expected, atol=1e-4)
 
 
+@pytest.mark.parametrize("offset", [0, 0.003, -0.2])
+def test_an_offset_alone_has_the_energy_of_silence(offset):
+    energy = log_energy(np.full(1000, offset, np.float32))
+    np.testing.assert_allclose(energy, np.full(11, np.log(1e-14)), atol=1e-4)
+
+
 @pytest.mark.parametrize(("name", "size"), [("SET1", 34), ("SET2", 30), ("SET3", 50), ("CST", 32)])
 def test_each_front_end_has_its_size_and_ignores_gain(name, size):
     end, samples = FRONT_ENDS[name], speech(2, 0, 4)
