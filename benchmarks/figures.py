@@ -1,7 +1,7 @@
 """A measured figure beside its peer and its target."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,3 +38,15 @@ def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         timings.append(time.perf_counter() - started)
     return min(timings)
+
+
+def race(contenders: Mapping[str, Callable[[], object]], repeats: int) -> dict[str, float]:
+    """Return each contender's quickest time. They take turns, so a busy spell falls on all of them alike."""
+    rounds = [{who: best_seconds(work, 1) for who, work in contenders.items()} for _ in range(repeats)]
+    return {who: min(seconds[who] for seconds in rounds) for who in contenders}
+
+
+def speed_up(name: str, seconds: Mapping[str, float], peer: str, target: float) -> Figure:
+    """Return how many times as fast as `peer` HASR was in a race, beside every contender's time."""
+    times = ", ".join(f"{who} {taken:.3g} s" for who, taken in seconds.items())
+    return Figure(name, seconds[peer] / seconds["HASR"], "x", at_least=target, beside=times)

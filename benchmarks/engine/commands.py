@@ -7,19 +7,23 @@ import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import soundfile
 import soxr
 
+from benchmarks.engine.extractor import network_file
 from benchmarks.engine.material import SPEECH, Material
-from benchmarks.figures import Figure
+from benchmarks.figures import Figure, race
 from engine.audio.decoding import read_sound
 from engine.features.frames import RATE
 from engine.formats.recordings import read_recordings, write_recordings
 from engine.parallel import core_count, in_threads
 from engine.recording import Recording
+
+COMPARE_TARGETS = {"eigenchannel": 1.5, "uws-smm": 1.5, "campplus": 2}  # seconds
 
 
 @dataclass(frozen=True)
@@ -49,11 +53,13 @@ def compare_figures(material: Material) -> Iterator[Figure]:
     interview, call = material.folder / "interview.wav", material.folder / "call.wav"
     soundfile.write(interview, soxr.resample(material.sounds[0], RATE, 16000), 16000, "PCM_16")
     soundfile.write(call, np.concatenate(material.sounds[1:3])[: 300 * RATE], RATE, "PCM_16")
-    for label, options in [("default starter", []), ("uws-smm", ["--model", "uws-smm"])]:
-        seconds = min(
-            timed(material.folder, "hasr", "compare", interview, call, *options).seconds for _ in range(3)
-        )
-        yield Figure(f"hasr compare, 3 and 5 minutes, {label}", seconds, "s", at_most=1.5)
+    hasr = partial(timed, material.folder, "hasr")
+    hasr("get", "campplus", "--from", network_file())
+    commands = {
+        model: partial(hasr, "compare", interview, call, "--model", model) for model in COMPARE_TARGETS
+    }
+    for model, seconds in race(commands, 3).items():
+        yield Figure(f"hasr compare, 3 and 5 minutes, {model}", seconds, "s", at_most=COMPARE_TARGETS[model])
 
 
 def as_wav(folder: Path, name: str) -> Path:

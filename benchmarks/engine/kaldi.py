@@ -1,7 +1,6 @@
-"""Kaldi as a peer: one process for each core, reading binary features that are already in memory's cache."""
+"""Kaldi as a peer: one process for each core, on binary files that are already in memory's cache."""
 
 import os
-import shlex
 import shutil
 import struct
 import subprocess
@@ -11,13 +10,17 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.figures import best_seconds
 from engine.features.frames import Floats
 from engine.gmm.mixture import Mixture
 from engine.parallel import core_count
 
 SEARCH_PATH = os.pathsep.join(filter(None, [os.environ.get("KALDI_BIN"), os.environ.get("PATH")]))
 ENVIRONMENT = os.environ | {"PATH": SEARCH_PATH, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+# The nearest that Kaldi has to SET3's analysis: energy and 19 cepstra, though on the mel scale.
+MFCC = (
+    "compute-mfcc-feats --sample-frequency=8000 --frame-length=20 --dither=0 --window-type=hamming "
+    "--preemphasis-coefficient=0.95 --num-mel-bins=24 --num-ceps=20 --low-freq=300 --high-freq=3400"
+)
 
 
 def require() -> None:
@@ -25,23 +28,23 @@ def require() -> None:
         raise SystemExit("Kaldi was not found: put its programs on PATH, or name their folder in KALDI_BIN.")
 
 
-def seconds(folder: Path, script: str, repeats: int = 2) -> float:
-    """Time a shell script run once on each core, with `{core}` replaced by the core's number."""
-
-    def run() -> None:
-        commands = [
-            ["bash", "-eo", "pipefail", "-c", script.format(core=core)] for core in range(core_count())
+def run(folder: Path, script: str, processes: int | None = None) -> None:
+    """Run a shell script once on each core, or `processes` times at once, with its number in $CORE."""
+    command = ["bash", "-eo", "pipefail", "-c", script]
+    with (folder / "kaldi.log").open("w") as log:
+        started = [
+            subprocess.Popen(command, cwd=folder, env=ENVIRONMENT | {"CORE": str(core)}, stderr=log)
+            for core in range(processes or core_count())
         ]
-        with (folder / "kaldi.log").open("w") as log:
-            processes = [subprocess.Popen(c, cwd=folder, env=ENVIRONMENT, stderr=log) for c in commands]
-            failures = [process.wait() for process in processes]
-        if any(failures):
-            raise RuntimeError(
-                f"{shlex.join(commands[0])} failed:\n{(folder / 'kaldi.log').read_text()[-2000:]}"
-            )
+        failures = [process.wait() for process in started]
+    if any(failures):
+        raise RuntimeError(f"{script} failed:\n{(folder / 'kaldi.log').read_text()[-2000:]}")
 
-    require()
-    return best_seconds(run, repeats)
+
+def write_lists(folder: Path, name: str, lines: Sequence[str]) -> None:
+    """Write a list `name.CORE` for each core. Joined in order, they hold the lines in order."""
+    for core, own in enumerate(np.array_split(np.array(lines), core_count())):
+        (folder / f"{name}.{core}").write_text("".join(f"{line}\n" for line in own))
 
 
 def binary(array: NDArray[np.floating]) -> bytes:
@@ -64,4 +67,19 @@ def write_mixture(path: Path, mixture: Mixture) -> None:
     }
     path.write_bytes(
         b"\0B<DiagGMM> " + b"".join(tag + binary(array) for tag, array in parts.items()) + b"</DiagGMM> "
+    )
+
+
+def write_prior(path: Path, ubm: Mixture, relevance: float) -> None:
+    """Write the statistics of `relevance` frames at each mean. Adding them turns Kaldi's update into MAP."""
+    parts = {
+        b"<VECSIZE> ": struct.pack("<bi", 4, ubm.dimensions),
+        b"<NUMCOMPONENTS> ": struct.pack("<bi", 4, ubm.components),
+        b"<FLAGS> ": struct.pack("<bH", -2, 5),  # means and weights
+        b"<OCCUPANCY> ": binary(np.full(ubm.components, relevance)),
+        b"<MEANACCS> ": binary(relevance * ubm.means),
+        b"<DIAGVARACCS> ": binary(np.zeros((0, 0))),
+    }
+    path.write_bytes(
+        b"\0B<GMMACCS> " + b"".join(tag + value for tag, value in parts.items()) + b"</GMMACCS> "
     )
