@@ -17,12 +17,14 @@ LEVEL_REACH = 25  # frames to each side over which the local level is taken
 FLOOR = 1e-7  # of the local level: a band any weaker counts as silent
 DILATIONS = (1, 2, 4, 8, 16, 24, 1)  # each layer sees a frame, and the two that lie this far from it
 REACH = LEVEL_REACH + sum(DILATIONS)  # frames to each side that can move a frame's score
-BLOCK = 3000  # frames scored at once
+BLOCK = 6000  # frames scored at once
 SPECTRA_BLOCK = 256  # frames transformed at once, few enough to stay in the processor's cache
 
 EDGE = 0.0  # log odds above which a frame may belong to a stretch
-CORE = 2.5  # log odds that a stretch must average somewhere, over CORE_FRAMES
+CORE = 1.5  # log odds that a stretch must average somewhere, over CORE_FRAMES
 CORE_FRAMES = 7
+LONELY = 5.0  # log odds added to CORE where no frame within COMPANY_REACH is likely to be speech
+COMPANY_REACH = 75
 BRIDGE = 7  # frames: gaps up to this long are closed
 MARGIN = 0.03  # seconds
 
@@ -37,8 +39,11 @@ def speech_spans(samples: Floats) -> NDArray[np.float64]:
 
 def stretches(log_odds: Floats) -> NDArray[np.intp]:
     """Return the first frame, and the one after the last, of each likely run with a confident core."""
-    runs = bridged(runs_of(moving_sum(log_odds, 1) > 3 * EDGE), BRIDGE)
-    cores = np.flatnonzero(moving_sum(log_odds, CORE_FRAMES // 2) > CORE_FRAMES * CORE)
+    likely = moving_sum(log_odds, 1) > 3 * EDGE
+    runs = bridged(runs_of(likely), BRIDGE)
+    # Music passes for speech a moment at a time, while words mostly come in company.
+    others = moving_sum((~likely).astype(np.float32), COMPANY_REACH) / (2 * COMPANY_REACH + 1)
+    cores = np.flatnonzero(moving_sum(log_odds, CORE_FRAMES // 2) / CORE_FRAMES > CORE + LONELY * others)
     before, until = np.searchsorted(cores, runs).T
     return runs[before < until]
 
