@@ -1,0 +1,1 @@
+"""The speech detector's training: sources, synthetic sounds, mixed scenes and the fit."""
