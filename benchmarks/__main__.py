@@ -7,6 +7,8 @@ from importlib import import_module
 NAMES = [
     "engine",
     "accuracy",
+    "calibration",
+    "detector",
     "calls",
     "channels",
     "trials",

@@ -29,13 +29,13 @@ EER_TARGETS = {  # percent, in the order of LISTS
     "uws-alz": (9.9, 9.4, 18.4),
     "cst": (5.4, 11.6, 15.5),
     "eigenchannel": (2.5, 4.0, 6.7),
-    "embedding": (1.5, 2.5, 4.0),
+    "campplus": (1.5, 2.5, 4.0),
 }
 CALIBRATION_LOSS = 0.1
 
 
 def measure(parts: list[str]) -> Iterator[Figure]:
-    for part in parts or [name for name in SYSTEMS if name != "embedding"]:
+    for part in parts or [name for name in SYSTEMS if name not in ("embedding", "campplus")]:
         model = model_for(part)
         for name, target in zip(LISTS, EER_TARGETS.get(model.system, (None,) * 3), strict=True):
             yield from list_figures(f"{part} {name}", model, evaluation_pairs(name), target)

@@ -6,11 +6,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-import platformdirs
-
-
-def data_folder() -> Path:
-    return Path(os.environ.get("HASR_DATA") or platformdirs.user_data_path("hasr")).absolute()
+from engine.folders import data_folder
 
 
 def cache_folder() -> Path:

@@ -16,6 +16,7 @@ from django.db import connections
 
 from engine.errors import InputError
 from hasr.jobs.broker import create_queues
+from hasr.machines.shelf import mark_outdated_models
 
 Command = list[str]
 
@@ -29,6 +30,7 @@ PR_SET_PDEATHSIG = 1
 
 def migrate() -> None:
     call_command("migrate", verbosity=0, skip_checks=True)
+    mark_outdated_models()
 
 
 def web_command(host: str, port: int) -> Command:

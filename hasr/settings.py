@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 
-from hasr.folders import cache_folder, data_folder, installation_secret
+from engine.folders import data_folder
+from hasr.folders import cache_folder, installation_secret
 
 DATA_DIR = data_folder()
 CACHE_DIR = cache_folder()

@@ -12,12 +12,13 @@ from benchmarks.figures import Figure
 from engine.evaluation.metrics import eer, min_cllr
 from engine.formats.recordings import read_recordings
 from engine.progress import silent
+from engine.systems.background import named_voices, with_labels
 from engine.systems.cache import Cache
-from engine.systems.catalogue import prepared_recipe
+from engine.systems.catalogue import recipe_for
 from engine.systems.development import choose_folds
+from engine.systems.labels import Labeller
 from engine.systems.recipe import Trials
-from engine.systems.training import background_voices
-from engine.systems.voices import Voice, VoiceReader, excerpt
+from engine.systems.voices import Voice
 from hasr.folders import cache_folder
 
 VARIATIONS = ("", "rank=0", "rank=40", "copies=0", "components=512", "relevance=4", "cohort=60")
@@ -35,19 +36,21 @@ def measure(variation: str) -> Iterator[Figure]:
 def cross_validated(variation: str) -> dict[str, tuple[NDArray[np.float64], NDArray[np.bool_]]]:
     """Each list's uncalibrated scores, with the streams averaged, and its answers."""
     system, *settings = variation.split(",")
-    recipe = prepared_recipe(system, dict(each.split("=", 1) for each in settings))
-    reader = VoiceReader(recipe.front_ends(), recipe.least_speech, Cache(cache_folder()))
-    voices, _ = background_voices(read_recordings(SPEECH / "background" / "recordings.csv"), reader, silent)
+    recipe = recipe_for(system, dict(each.split("=", 1) for each in settings)).prepared()
+    background = read_recordings(SPEECH / "background" / "recordings.csv")
+    voices = named_voices(background, recipe.reader(Cache(cache_folder())), silent)
+    voices = with_labels(voices, Labeller.fit(voices))
     scores: dict[str, list[float]] = defaultdict(list)
     answers: dict[str, list[bool]] = defaultdict(list)
-    for held_out in choose_folds(voices, seed=0):
+    for fold in choose_folds(voices, seed=0):
+        held_out = [voice for own in fold for voice in own]
         speakers = {voice.speaker for voice in held_out}
         scorer = recipe.fit([voice for voice in voices if voice.speaker not in speakers], 0, silent)
         mic, phone = ([voice for voice in held_out if voice.source == s] for s in ("mic", "phone"))
-        short = [replace(v, parts=(excerpt(v.parts[0], 10, p),)) for v in phone for p in EXCERPT_POSITIONS]
+        short = [replace(v, parts=(v.parts[0].excerpt(10, p),)) for v in phone for p in EXCERPT_POSITIONS]
         for name, tests in {"mic-mic": mic, "mic-phone": phone, "mic-phone10s": short}.items():
             trials = across_sessions(mic, tests)
-            scores[name] += scorer.scores(trials, silent).mean(axis=1).tolist()
+            scores[name] += scorer.scores(trials, silent).own.mean(axis=1).tolist()
             answers[name] += [
                 mic[e].speaker == tests[t].speaker for e, t in zip(trials.enrol, trials.test, strict=True)
             ]

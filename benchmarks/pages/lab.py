@@ -53,7 +53,7 @@ def build_lab(
     )
     game = start_game(create_trial_set("For the room", [([a], b), ([c], d)], [1, 0]), 2, hardest=False)
 
-    run = start_run(trial_set, starter())
+    run = start_run(trial_set, starter("eigenchannel"))
     model = TrainedModel.objects.create(
         name="Own", system=run.model.system, content_hash=run.model.content_hash
     )

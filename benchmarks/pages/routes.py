@@ -57,7 +57,7 @@ ROUTES = [
     *_routes(
         "machines",
         ADMIN,
-        plain="systems train conditions derive new_run",
+        plain="systems train conditions derive new_run reference_advice get_campplus",
         model="model model_file delete_model",
         run="delete_run",
     ),

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
 import soundfile
 
 from engine.audio.stream import CUT_SHORT, AudioFault, Blocks, Stream, check_length
@@ -68,14 +69,16 @@ def _sndfile_stream(**source: Any) -> Iterator[Stream]:
         file = soundfile.SoundFile(**source)
     except (soundfile.SoundFileError, ValueError, TypeError, OverflowError):
         raise AudioFault("is not audio in a known format, or its header is damaged") from None
+    # numpy converts 16-bit samples three times as fast as libsndfile does.
+    stored, scale = ("int16", 2**-15) if file.subtype == "PCM_16" else ("float32", 1)
 
     def blocks(remaining: int) -> Blocks:
         while remaining:
-            block = file.read(min(remaining, _BLOCK_SAMPLES // file.channels), "float32", always_2d=True)
+            block = file.read(min(remaining, _BLOCK_SAMPLES // file.channels), stored, always_2d=True)
             if not len(block):
                 raise AudioFault(CUT_SHORT)
             remaining -= len(block)
-            yield block
+            yield np.multiply(block, scale, dtype=np.float32)
 
     def blocks_from(frame: int) -> tuple[int, Blocks]:
         position = file.seek(frame) if file.seekable() and 0 < frame < file.frames else 0

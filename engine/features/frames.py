@@ -1,12 +1,11 @@
 """Frames of sound, and feature vectors that remember when they were spoken."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float32]
 Span = tuple[float, float]  # seconds from the start of the recording
@@ -30,7 +29,7 @@ class Features:
     def seconds(self) -> float:
         return len(self) * self.step
 
-    def within(self, spans: Sequence[Span]) -> "Features":
+    def within(self, spans: ArrayLike) -> "Features":
         """The vectors inside any of the spans, which are in order and do not overlap."""
         inside = np.searchsorted(np.ravel(spans), self.times, side="right") % 2 == 1
         return Features(self.values[inside], self.times[inside], self.step)

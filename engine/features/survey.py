@@ -20,13 +20,15 @@ MOST_STEADY_SHARE = 0.85  # of those, with the very same pitch; in speech it is 
 
 @dataclass(frozen=True)
 class Survey:
-    """A front end for the stretches that stand out from the recording's own noise."""
+    """A front end of a few measures every 60 ms."""
+
+    loud_only: bool = True  # keep only what stands out from the recording's own noise
 
     rate = RATE
 
     def extract(self, samples: Floats) -> Features:
         level = level_above_noise(log_energy(samples))
-        looks = STRIDE * np.flatnonzero(level[::STRIDE] > ABOVE_NOISE)
+        looks = STRIDE * np.flatnonzero(level[::STRIDE] > (ABOVE_NOISE if self.loud_only else -np.inf))
         bands = triangular_filters("mel", 0, RATE / 2)
         values = np.empty((len(looks), BANDS.start + bands.shape[1]), np.float32)
         values[:, LEVEL] = level[looks]
@@ -53,14 +55,23 @@ def purity(spectra: Floats) -> Floats:
     return np.sort(tilted, axis=1)[:, -10:].sum(axis=1) / (tilted.sum(axis=1) + 1e-20)
 
 
-def why_not_speech(survey: Floats, least_seconds: float) -> str:
-    """The reason that these surveyed stretches cannot be judged, or nothing if they can."""
+def why_too_little(survey: Floats, least_seconds: float) -> str:
+    """The reason that this surveyed speech cannot be judged, or nothing if it can."""
     seconds = len(survey) * STRIDE * HOP / RATE
+    if not seconds:
+        return "no speech, only silence, noise or music"
+    if seconds < least_seconds:
+        return f"too little speech: {seconds:.2f} s, and {least_seconds:g} s are needed"
+    return ""
+
+
+def why_not_speech(survey: Floats, least_seconds: float) -> str:
+    """The same for loud stretches that the trained detector has not sifted, judged by their pitch."""
     is_voiced = survey[:, STRENGTH] > VOICED
     if not is_voiced.any():
         return "no speech, only silence or noise"
-    if seconds < least_seconds:
-        return f"too little speech: {seconds:.2f} s, and {least_seconds:g} s are needed"
+    if cause := why_too_little(survey, least_seconds):
+        return cause
     glides = np.abs(np.diff(survey[:, LOG_PITCH]))
     held = is_voiced[1:] & is_voiced[:-1] & (glides < 0.12)
     if held.sum() < max(LEAST_HELD_SHARE * len(survey), 2):

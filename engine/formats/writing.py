@@ -27,13 +27,15 @@ def write_scores(
     trials: TrialList,
     scores: Sequence[float | None],
     *,
-    threshold: float = 0,
+    threshold: float | None = 0,
     extra: dict[str, list[str]] | None = None,
     format: str = "table",
 ) -> None:
-    """Write a system's scores for `trials`, deciding "same" from `threshold` up. None is no decision."""
+    """Write a system's scores for `trials`, deciding "same" from `threshold` up, if there is one."""
     score = np.array(scores, np.float64)
-    decision = np.where(np.isnan(score), UNKNOWN, score >= threshold).astype(np.int8)
+    decision = None
+    if threshold is not None:
+        decision = np.where(np.isnan(score), UNKNOWN, score >= threshold).astype(np.int8)
     scored = replace(trials, score=score, decision=decision, conditions=trials.conditions | (extra or {}))
     write_trials(target, scored, format)
 

@@ -42,15 +42,20 @@ class Eigenchannels:
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {"levels": self.levels, "steps": self.steps}
 
-    def compensated(self, ubm: Mixture, statistics: Statistics) -> Statistics:
-        """The statistics with the likeliest channel taken out: x = (I + Σ n U Uᵀ)⁻¹ U f."""
+    def channel(self, ubm: Mixture, statistics: Statistics) -> Floats:
+        """(rank,) the likeliest channel: x = (I + Σ n U Uᵀ)⁻¹ U f."""
         rank, counts = len(self.steps), statistics.counts
         flat = self.directions.reshape(rank, ubm.means.size)
         centred = (statistics.sums - counts[:, None] * ubm.means) / ubm.deviations
         precision = np.eye(rank) + (counts.astype(np.float32) @ self.products).reshape(rank, rank)
-        channel = np.linalg.solve(precision, flat @ centred.ravel().astype(np.float32))
-        shifts = (channel.astype(np.float32) @ flat).reshape(ubm.means.shape)
-        return replace(statistics, sums=statistics.sums - counts[:, None] * ubm.deviations * shifts)
+        return np.linalg.solve(precision, flat @ centred.ravel().astype(np.float32)).astype(np.float32)
+
+    def compensated(self, ubm: Mixture, statistics: Statistics, channel: Floats) -> Statistics:
+        """The statistics with that channel taken out."""
+        shifts = (channel @ self.directions.reshape(len(channel), ubm.means.size)).reshape(ubm.means.shape)
+        return replace(
+            statistics, sums=statistics.sums - statistics.counts[:, None] * ubm.deviations * shifts
+        )
 
 
 def within_speaker(vectors: Floats, weights: Floats) -> Floats:

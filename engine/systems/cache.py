@@ -17,7 +17,7 @@ from engine.recording import content_hash
 
 Number = TypeVar("Number", bound=np.generic)
 
-VERSION = 2  # raise it whenever the same audio and settings would give other arrays
+VERSION = 3  # raise it whenever the same audio and settings would give other arrays
 
 
 def key_of(*inputs: object) -> str:

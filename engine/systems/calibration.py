@@ -1,117 +1,84 @@
-"""From raw scores to natural-log likelihood ratios, allowing for each side's duration and source."""
+"""From a system's scores to natural-log likelihood ratios that hold on speech unlike its background."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
-from numpy.typing import NDArray
 
-from engine.evaluation.calibration import fit_logistic
-from engine.systems.recipe import Arrays, Trials
-
-Doubles = NDArray[np.float64]
-
-LEAST_SLOPE = 0.05  # keeps a higher score meaning "more alike" in every condition
-EVIDENCE_PER_SESSION = 8  # same-speaker trials, when set against the regression's penalty
-MOST_TRIALS = 25_000  # of each kind; more cuts of the same recordings tell nothing new
+from engine.systems.correction import Correction
+from engine.systems.home_calibration import HomeCalibration, compressed
+from engine.systems.observations import Observations
+from engine.systems.recipe import Arrays, Doubles, nested, under
+from engine.systems.regions import Region
 
 
-@dataclass(frozen=True)
-class Circumstances:
-    """What is known of each trial besides its score."""
+@dataclass(frozen=True, eq=False)
+class Adjustment:
+    """A change of slope and offset that was learned from a small background."""
 
-    seconds: Doubles  # (trials, 2) of speech, in the enrolment and in the test
-    sources: NDArray[np.intp]  # (trials,) the enrolment's source * the number of sources + the test's
+    changes: Doubles  # (2,), added to a slope of 1 and an offset of 0
 
-    @classmethod
-    def of(cls, trials: Trials, sources: Sequence[str]) -> "Circumstances":
-        enrol, test = (
-            np.array([(voice.seconds, sources.index(voice.source)) for voice in voices])[rows]
-            for voices, rows in [(trials.enrolments, trials.enrol), (trials.tests, trials.test)]
-        )
-        pairs = enrol[:, 1] * len(sources) + test[:, 1]
-        return cls(np.column_stack([enrol[:, 0], test[:, 0]]), pairs.astype(np.intp))
-
-
-def duration_terms(seconds: Doubles, fitted_range: Doubles) -> Doubles:
-    """(trials, 4): 1, each side's log duration about the middle of the range, and their product."""
-    logs = np.log(np.clip(seconds, *fitted_range)) - np.log(fitted_range).mean()
-    return np.column_stack([np.ones(len(logs)), logs, logs[:, 0] * logs[:, 1]])
+    def __call__(self, llrs: Doubles, nearness: Doubles) -> Doubles:
+        return llrs + nearness * (self.changes[0] * llrs + self.changes[1])
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """LLR = slope * fused score + offset, where both depend on the durations and the pair of sources."""
+    """A model of format 1 has only `home`. The last two come from adapting a starter."""
 
-    stream_weights: Doubles  # (streams,)
-    stream_offset: Doubles
-    seconds_range: Doubles  # the shortest and longest speech that it was fitted on
-    slopes: Doubles  # (pairs of sources, duration terms)
-    offsets: Doubles  # (pairs of sources, duration terms)
-    bound: Doubles  # beyond this the development trials are too few to vouch for a ratio
+    home: HomeCalibration
+    correction: Correction | None = None
+    background: Region | None = None  # where the background lies as it was recorded
+    known: Region | None = None  # where all that calibration met lies
+    adjustment: Adjustment | None = None
+    adjusted: Region | None = None  # where the small background lies, which is where the adjustment holds
 
-    def __call__(self, scores: Doubles, circumstances: Circumstances) -> Doubles:
-        terms = duration_terms(circumstances.seconds, self.seconds_range)
-        slope, offset = (
-            np.einsum("td,td->t", terms, t[circumstances.sources]) for t in (self.slopes, self.offsets)
-        )
-        llrs = np.maximum(slope, LEAST_SLOPE) * (scores @ self.stream_weights + self.stream_offset) + offset
-        # Less speech than calibration ever met earns less confidence, not an extrapolation.
-        llrs *= np.sqrt(np.minimum(np.minimum(*circumstances.seconds.T) / self.seconds_range[0], 1))
-        # Past the bound ratios grow only logarithmically, which keeps their order.
-        excess = np.maximum(np.abs(llrs) - self.bound, 0)
-        return llrs - np.sign(llrs) * (excess - np.log1p(excess))
+    def __call__(self, trials: Observations) -> Doubles:
+        llrs = self.home(trials)
+        if self.correction and self.background:
+            corrected = self.correction(*correction_inputs(llrs, trials, self.background))
+            llrs = compressed(corrected, self.home.bound) * self.trust(trials)
+        if self.adjustment and self.adjusted:
+            llrs = self.adjustment(llrs, self.adjusted.nearness(trials.traits, trials.seconds))
+        return llrs
+
+    def trust(self, trials: Observations) -> Doubles:
+        """The share of each log ratio that is kept: 1, unless a side is unlike all that calibration met."""
+        return self.known.nearness(trials.traits, trials.seconds) if self.known else np.ones(len(trials.own))
 
     def arrays(self) -> Arrays:
-        return {each.name: np.asarray(getattr(self, each.name)) for each in fields(self)}
+        arrays = arrays_of(self.home)
+        for name in LATER_STAGES:
+            if stage := getattr(self, name):
+                arrays |= nested(name, arrays_of(stage))
+        return arrays
+
+    @classmethod
+    def restore(cls, arrays: Arrays) -> "Calibration":
+        home = HomeCalibration(**{name: array for name, array in arrays.items() if "/" not in name})
+        return cls(
+            home, **{name: kind(**own) for name, kind in LATER_STAGES.items() if (own := under(name, arrays))}
+        )
 
 
-def learnable_pairs(
-    circumstances: Circumstances, is_same: NDArray[np.bool_], source_count: int
-) -> NDArray[np.bool_]:
-    """The pairs of sources with trials of both kinds.
-
-    If nobody was recorded through two sources, a change of source must not come to mean a change of speaker.
-    """
-    pairs = np.arange(source_count**2)
-    return np.isin(pairs, circumstances.sources[is_same]) & np.isin(pairs, circumstances.sources[~is_same])
+LATER_STAGES: dict[str, type] = {
+    "correction": Correction,
+    "background": Region,
+    "known": Region,
+    "adjustment": Adjustment,
+    "adjusted": Region,
+}
 
 
-def fit_calibration(
-    scores: Doubles,
-    circumstances: Circumstances,
-    is_same: NDArray[np.bool_],
-    source_count: int,
-    sessions: int,
-) -> Calibration:
-    """The trials are many cuts of only `sessions` recordings, and count as no more evidence than that."""
-    learnable = learnable_pairs(circumstances, is_same, source_count)
-    usable = learnable[circumstances.sources] | ~learnable.any()
-    random = np.random.default_rng(0)
-    rows = np.concatenate(
-        [random.permutation(np.flatnonzero(usable & kind))[:MOST_TRIALS] for kind in (is_same, ~is_same)]
-    )
-    scores, seconds, sources, is_same = (
-        scores[rows],
-        circumstances.seconds[rows],
-        circumstances.sources[rows],
-        is_same[rows],
-    )
-    weights = EVIDENCE_PER_SESSION * sessions / np.where(is_same, is_same.sum(), (~is_same).sum())
-    fusion = fit_logistic(scores, is_same, trial_weights=weights)
+def arrays_of(stage: HomeCalibration | Correction | Region | Adjustment) -> Arrays:
+    return {each.name: np.asarray(getattr(stage, each.name)) for each in fields(stage)}
 
-    # A change of source costs more as recordings lengthen, so each pair needs its own duration terms.
-    # They are departures from shared ones, which the penalty keeps small where a pair has few trials.
-    departures = (np.eye(len(learnable)) - 1 / max(learnable.sum(), 1))[:, learnable] * learnable[:, None]
-    design = np.column_stack([np.ones(len(learnable)), departures])  # (pairs, 1 + learnable pairs)
-    seconds_range = np.quantile(seconds, [0.01, 1])
-    terms = np.einsum("tp,td->tpd", design[sources], duration_terms(seconds, seconds_range)).reshape(
-        len(rows), -1
-    )
-    features = np.column_stack([terms * fusion(scores)[:, None], terms[:, 1:]])
-    fitted = fit_logistic(features, is_same, trial_weights=weights)
-    slopes, offsets = design @ np.insert(fitted.weights, terms.shape[1], fitted.offset).reshape(
-        2, design.shape[1], -1
-    )
-    bound = np.array(np.log(sessions**2))
-    return Calibration(fusion.weights, np.array(fusion.offset), seconds_range, slopes, offsets, bound)
+
+def correction_inputs(
+    home_llrs: Doubles, trials: Observations, background: Region
+) -> tuple[Doubles, Doubles]:
+    """The scores and the context. The context is the same whichever side comes first."""
+    departures = background.departures(trials.traits, trials.seconds)
+    distances = np.log(background.distances(trials.traits, trials.seconds) + 0.5)
+    sides = np.dstack([np.log(np.clip(trials.seconds, *background.seconds_range)), distances, departures])
+    context = np.hstack([sides.sum(axis=1), np.abs(sides[:, 0] - sides[:, 1]), trials.likeness])
+    return np.column_stack([home_llrs, trials.own.mean(axis=1), trials.plain]), context

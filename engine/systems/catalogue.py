@@ -1,15 +1,18 @@
 """The systems by name: train one, or load one that is trained."""
 
+import io
 import json
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from engine.audio.channels.scenes import NO_SOUNDS, Sounds
 from engine.errors import InputError
 from engine.gmm.mixture import Mixture
 from engine.parallel import in_threads
@@ -19,13 +22,14 @@ from engine.systems.cache import file_hash, key_of, opened_cache
 from engine.systems.calibration import Calibration
 from engine.systems.conditions import CONDITIONS as CONDITIONS
 from engine.systems.eigenchannel import Eigenchannel
-from engine.systems.embedding import Embedding
+from engine.systems.embedding import Campplus, CosineScorer, Embedding
 from engine.systems.fusion import ALZ, SMM, Fusion
 from engine.systems.gmm_ubm import GmmUbm
 from engine.systems.labels import Classifier, Labeller
 from engine.systems.model import FORMAT, Model
 from engine.systems.provenance import Provenance
 from engine.systems.recipe import Recipe, Setting, Value, under
+from engine.systems.starters import CAMPPLUS, STARTERS, starter_content
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,7 @@ class System:
 
 SYSTEMS = {
     "eigenchannel": System("A channel-compensated GMM-UBM on MFCC and LFCC, with ZT-norm", Eigenchannel()),
+    CAMPPLUS: System("3D-Speaker's pretrained CAM++ network, with WCCN and S-norm", Campplus()),
     "embedding": System("A pretrained ONNX network that you choose, with WCCN and S-norm", Embedding()),
     "uws-smm": System("Swansea's SMM: 512 components, top 5, T-norm", SMM),
     "uws-smm-bilateral": System("SMM, scored both ways round", replace(SMM, bilateral=True)),
@@ -65,10 +70,11 @@ SYSTEMS = {
         ),
     ),
 }
-DEFAULT_SYSTEM = "eigenchannel"
-STARTERS = ("eigenchannel", "uws-smm")
-
-STARTER_FOLDER = Path(__file__).parent / "starters"
+SMALL_BACKGROUND = 150  # speakers, half of a starter's; with fewer, a model of their own would be the weaker
+FORMAT_1_CAVEAT = (
+    "This model was calibrated by HASR 0.1, and takes a shared room, line or language for a shared speaker. "
+    "Its ratios can be far too strong, so prefer a model of this release."
+)
 MOST_MODEL_BYTES = 4 * 2**30  # unpacked
 
 
@@ -79,39 +85,68 @@ def recipe_for(system: str, overrides: Mapping[str, object] = {}) -> Recipe:
     return SYSTEMS[system].recipe.overridden(overrides)
 
 
-def prepared_recipe(system: str, overrides: Mapping[str, object] = {}) -> Recipe:
-    """Ready to fit: a pretrained network is fetched, checked and pinned by its hash."""
-    recipe = recipe_for(system, overrides)
-    return recipe.prepared() if isinstance(recipe, Embedding) else recipe
-
-
 def train(
     system: str,
     background: Sequence[Recording],
     *,
     overrides: Mapping[str, object] = {},
     seed: int = 0,
+    corpora: Sequence[Sequence[Recording]] = (),
+    sounds: Sounds = NO_SOUNDS,
     cache: Path | None = None,
     progress: Progress = silent,
 ) -> Model:
-    """The same recordings, labels, settings and seed give the same model, from `cache` if it is there."""
-    # Imported here because its statistics take longer to load than a trial takes to score.
-    from engine.systems.training import fit_model
+    """The same recordings, labels, settings and seed give the same model, from `cache` if it is there.
 
-    recipe = prepared_recipe(system, overrides)
+    Calibration also learns from the `corpora`, which hold other kinds of speech, and uses the real `sounds`
+    in its simulated scenes. Without a background, `embedding` gives its network's plain cosines.
+    """
+    # Imported here because their statistics take longer to load than a trial takes to score.
+    from engine.systems.adaptation import adapt_model
+    from engine.systems.training import fit_system
+
+    recipe = recipe_for(system, overrides).prepared()
     if seed < 0:
         raise InputError("the seed must not be negative")
+    if isinstance(recipe, Embedding) and not background:
+        return plain_network(recipe)
     with opened_cache(cache) as arrays:
+        if not corpora and (starter := starter_to_adapt(system, recipe, background)):
+            return adapt_model(replace(starter, recipe=recipe), background, seed, arrays, progress)
+        fit = partial(fit_system, system, recipe, background, corpora, sounds, seed, arrays, progress)
         if cache is None:
-            return fit_model(system, recipe, background, seed, arrays, progress)
+            return fit().model()
         unsummed = replace(recipe, summed_enrol=False, summed_test=False)
-        key = key_of(FORMAT, system, unsummed, seed, sorted(in_threads(training_identity, background)))
-        path = cache / "models" / f"{key}.npz"
+        material = [sorted(in_threads(training_identity, each)) for each in (background, *corpora)]
+        path = cache / "models" / f"{key_of(FORMAT, system, unsummed, seed, material, sounds)}.npz"
         with suppress(InputError):
             return replace(load_model(path), recipe=recipe)
-        model = fit_model(system, recipe, background, seed, arrays, progress)
+        model = fit().model()
         model.save(path)
         return model
+
+
+def starter_to_adapt(system: str, recipe: Recipe, background: Sequence[Recording]) -> Model | None:
+    """The system's starter, if the background is small and no setting asks for another kind of model."""
+    speakers = {recording.speaker for recording in background}
+    if system not in STARTERS or not recipe.adapt_starter or len(speakers) >= SMALL_BACKGROUND:
+        return None
+    usual = SYSTEMS[system].settings
+    changed = {name for name, value in recipe.values().items() if value != usual[name]}
+    return load_model(system) if changed <= {each.name for each in fields(Recipe)} - {"speech_only"} else None
+
+
+def plain_network(recipe: Embedding) -> Model:
+    """A network's cosines as raw scores. A starter lends the parts that split summed calls."""
+    return replace(
+        load_model("uws-smm"),
+        system="embedding",
+        recipe=recipe,
+        scorer=CosineScorer(recipe, recipe.read_network()),
+        calibration=None,
+        thresholds={},
+        provenance=Provenance([], [], 0, {}, "These are plain cosines, and not likelihood ratios."),
+    )
 
 
 def training_identity(recording: Recording) -> str:
@@ -120,22 +155,27 @@ def training_identity(recording: Recording) -> str:
 
 
 def load_model(source: Path | str) -> Model:
-    """A model file, or a starter by its name."""
-    path = STARTER_FOLDER / f"{source}.npz" if source in STARTERS else Path(source)
-    if not path.is_file():
+    """A model file, a starter by its name, or an ONNX network for its plain cosines."""
+    if source not in STARTERS and not Path(source).is_file():
         raise InputError(
             f"there is no such model file, and the starters are {', '.join(STARTERS)}", str(source)
         )
+    if Path(source).suffix.lower() == ".onnx":
+        return plain_network(Embedding(network=str(source)).prepared())
     try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+        opened = io.BytesIO(starter_content(str(source))) if source in STARTERS else Path(source).open("rb")  # noqa: SIM115
+        with opened as file, np.lib.npyio.NpzFile(file) as archive:
             if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MOST_MODEL_BYTES:
                 raise InputError(f"a model may unpack to at most {MOST_MODEL_BYTES >> 30} GB", str(source))
             header = json.loads(archive["header"].tobytes())
-            if header["format"] != FORMAT:
+            if header["format"] > FORMAT:
                 raise InputError(
-                    f"the model has format {header['format']}, not {FORMAT}: train it again", str(source)
+                    f"the model has format {header['format']}, which needs a later HASR: upgrade", str(source)
                 )
             arrays = dict(archive)
+        if header["format"] == 1:
+            header["settings"]["speech_only"] = False
+            header["provenance"]["caveat"] = f"{FORMAT_1_CAVEAT} {header['provenance']['caveat']}".strip()
         recipe = recipe_for(header["system"], header["settings"])
         return Model(
             header["system"],
@@ -143,7 +183,7 @@ def load_model(source: Path | str) -> Model:
             recipe.restore(under("scorer", arrays)),
             Labeller(Classifier(**under("sex", arrays)), Classifier(**under("source", arrays))),
             Mixture(**under("segmenter", arrays)),
-            Calibration(**under("calibration", arrays)),
+            Calibration.restore(stages) if (stages := under("calibration", arrays)) else None,
             header["thresholds"],
             Provenance(**header["provenance"]),
         )

@@ -17,15 +17,15 @@ from engine.features.frames import Floats
 from engine.parallel import in_threads
 from engine.progress import Progress, stage
 from engine.systems.cohorts import Group, choose_cohort, matched_groups, nearest_group
-from engine.systems.recipe import Arrays, Indices, Trials
+from engine.systems.recipe import Arrays, Doubles, Indices, Scores, Trials
 from engine.systems.voices import Voice
 
-Doubles = NDArray[np.float64]
 Embed = Callable[[Voice], Floats]  # gives (streams, dimensions)
 
 LENGTH = 3900  # leaves room for rounding below 2¹²
 VOICES_AT_ONCE = 1024
 LEAST_DEVIATION = 1e-6
+NEAREST = 10
 
 
 def rounded(vectors: Floats, length: float = LENGTH) -> Floats:
@@ -41,9 +41,10 @@ class Vectors:
     def lengths(self) -> Doubles:
         return np.sqrt(np.maximum(np.einsum("svd,svd->sv", self.values, self.values), 1), dtype=np.float64)
 
-    def cosines(self, other: "Vectors") -> Doubles:
-        """(voices, other voices, streams)."""
-        products = self.values @ other.values.transpose(0, 2, 1)
+    def cosines(self, other: "Vectors", portion: Indices | slice = slice(None)) -> Doubles:
+        """(voices, other voices, streams), or what a portion of the dimensions adds to them."""
+        first, second = (np.ascontiguousarray(each.values[:, :, portion]) for each in (self, other))
+        products = first @ second.transpose(0, 2, 1)
         return (products / self.lengths[:, :, None] / other.lengths[:, None]).transpose(1, 2, 0)
 
 
@@ -139,24 +140,43 @@ def adaptive_s_norm(closest: int) -> Normaliser:
 
 
 def normalised_cosines(
-    trials: Trials, embed: Embed, cohort: Cohort, normaliser: Normaliser, progress: Progress
-) -> Doubles:
-    """(trials, streams), averaged over both points of view, so that the sides can be swapped."""
-    cosines, enrolments, tests = raw_cosines(trials, embed, cohort, progress)
+    trials: Trials,
+    embed: Embed,
+    cohort: Cohort,
+    normaliser: Normaliser,
+    progress: Progress,
+    portions: Sequence[Indices] = (),
+) -> Scores:
+    """The cosines are averaged over both points of view, so that the sides can be swapped.
+
+    The likeness holds how alike the sides' cohort cosines are, and what each of the `portions` of the
+    dimensions adds to the cosine beyond its due: a shared voice and a shared room favour different ones.
+    """
+    cosines, excess, enrolments, tests = raw_cosines(trials, embed, cohort, portions, progress)
     forward = one_way(trials, cosines, cohort, normaliser, enrolments, tests)
-    return (forward + one_way(trials.swapped(), cosines, cohort, normaliser, tests, enrolments)) / 2
+    backward = one_way(trials.swapped(), cosines, cohort, normaliser, tests, enrolments)
+    sides = enrolments.mean(axis=2), tests.mean(axis=2)
+    likeness = np.hstack([trials.likeness(*sides), excess])
+    return Scores((forward + backward) / 2, cosines, likeness, *map(cohort_traits, sides))
+
+
+def cohort_traits(cosines: Doubles) -> Doubles:
+    """(voices, 3): the mean, spread and highest few of their (voices, members) cohort cosines."""
+    cosines = np.sort(cosines, axis=1)
+    return np.column_stack([*moments(cosines), cosines[:, -NEAREST:].mean(axis=1)])
 
 
 def raw_cosines(
-    trials: Trials, embed: Embed, cohort: Cohort, progress: Progress
-) -> tuple[Doubles, Doubles, Doubles]:
-    """The trials' cosines, and each enrolment's and test's cosines with the cohort."""
+    trials: Trials, embed: Embed, cohort: Cohort, portions: Sequence[Indices], progress: Progress
+) -> tuple[Doubles, Doubles, Doubles, Doubles]:
+    """The trials' cosines, the portions' excess, and each enrolment's and test's cosines with the cohort."""
     streams, members, _ = cohort.levels.shape
     sides = trials.enrolments, trials.tests
     cosines, impostors = (
         np.empty((len(trials), streams)),
         [np.zeros((len(s), members, streams)) for s in sides],
     )
+    excess = np.empty((len(trials), len(portions)))
     met = [np.zeros(len(side), bool) for side in sides]
 
     def vectors(side: int, which: Indices, share: Progress) -> Vectors:
@@ -178,8 +198,12 @@ def raw_cosines(
         )
         start, middle, end = (np.arange(3) / 2 + number) / len(distinct)
         enrolled = vectors(0, enrolments, stage(progress, start, middle))
-        cosines[rows] = enrolled.cosines(vectors(1, tests, stage(progress, middle, end)))[enrol, test]
-    return cosines, impostors[0], impostors[1]
+        tested = vectors(1, tests, stage(progress, middle, end))
+        cosines[rows] = enrolled.cosines(tested)[enrol, test]
+        for column, portion in enumerate(portions):
+            due = cosines[rows] * len(portion) / cohort.levels.shape[2]
+            excess[rows, column] = (enrolled.cosines(tested, portion)[enrol, test] - due).mean(axis=1)
+    return cosines, excess, impostors[0], impostors[1]
 
 
 def one_way(

@@ -13,6 +13,7 @@ from engine.features.frames import Floats
 from engine.features.front_ends import Cepstral
 from engine.gmm.adaptation import adapt
 from engine.gmm.eigenchannels import Eigenchannels, fit_eigenchannels, within_speaker
+from engine.gmm.fit import MEASURES, measure_fit
 from engine.gmm.mixture import Mixture
 from engine.gmm.statistics import accumulate
 from engine.parallel import in_threads
@@ -20,10 +21,12 @@ from engine.progress import Progress, stage
 from engine.systems.augmentation import most_varied_speakers, simulated_copies
 from engine.systems.cohorts import LEAST_COHORT
 from engine.systems.cosines import Cohort, normalised_cosines, zt_norm
-from engine.systems.recipe import Arrays, Recipe, Trials, nested, setting, under
+from engine.systems.recipe import Arrays, Doubles, Recipe, Scores, Trials, nested, setting, under
 from engine.systems.ubm import train_ubm
-from engine.systems.voices import Voice, excerpt
+from engine.systems.voices import Voice
 
+ANALYSIS = ("supervector", "fit", "channel")
+LOW_CEPSTRA = 6
 COPY_SECONDS = 60
 EXCERPT_SECONDS = 10
 MOST_EXCERPTS = 6
@@ -58,7 +61,7 @@ class Eigenchannel(Recipe):
             )
             streams.append(Stream(front_end, ubm, channels, self.relevance))
         progress(0.9, "Enrolling the cohort")
-        cohort = Cohort.fit(voices, partial(supervectors, streams), self.cohort, COHORT_LEVEL)
+        cohort = Cohort.fit(voices, lambda v: analyses(streams, v)["supervector"], self.cohort, COHORT_LEVEL)
         return EigenchannelScorer(self, streams, cohort)
 
     def views(self, voice: Voice, stream: int, seed: int) -> Iterator[Floats]:
@@ -67,7 +70,7 @@ class Eigenchannel(Recipe):
         yield voice.frames(front_ends[stream])
         count = min(MOST_EXCERPTS, int(voice.seconds / (2 * EXCERPT_SECONDS)))
         for position in (np.arange(count) + 0.5) / max(count, 1):
-            yield excerpt(voice.parts[0], EXCERPT_SECONDS, position).features(front_ends[stream]).values
+            yield voice.parts[0].excerpt(EXCERPT_SECONDS, position).features(front_ends[stream]).values
         for copy in simulated_copies(voice, front_ends, self.copies, COPY_SECONDS, seed):
             yield copy[stream]
 
@@ -111,20 +114,27 @@ class Stream:
     channels: Eigenchannels
     relevance: float
 
-    def supervector(self, voice: Voice) -> Floats:
-        """Each recording loses its own channel before the recordings are pooled."""
-        parts = (accumulate(self.ubm, part.features(self.front_end).values) for part in voice.parts)
-        pooled = reduce(operator.add, (self.channels.compensated(self.ubm, each) for each in parts))
+    def analysed(self, voice: Voice) -> tuple[Floats, Floats, Floats]:
+        """The supervector, its `measure_fit` and the mean channel. Each recording loses its own channel."""
+        parts = [accumulate(self.ubm, part.features(self.front_end).values) for part in voice.parts]
+        channels = [self.channels.channel(self.ubm, each) for each in parts]
+        pooled = reduce(operator.add, map(partial(self.channels.compensated, self.ubm), parts, channels))
         importance = np.sqrt(self.ubm.weights, dtype=np.float32)[:, None]
-        return (adapt(self.ubm, pooled, self.relevance) * importance).ravel()
+        supervector = (adapt(self.ubm, pooled, self.relevance) * importance).ravel()
+        return supervector, measure_fit(self.ubm, reduce(operator.add, parts)), np.mean(channels, axis=0)
 
 
-def supervectors(streams: Sequence[Stream], voice: Voice) -> Floats:
-    """(streams, dimensions). Zeros pad a stream whose background supported fewer components."""
-    vectors = np.zeros((len(streams), max(stream.ubm.means.size for stream in streams)), np.float32)
-    for row, stream in zip(vectors, streams, strict=True):
-        row[: stream.ubm.means.size] = stream.supervector(voice)
-    return vectors
+def analyses(streams: Sequence[Stream], voice: Voice) -> NDArray[np.void]:
+    """A record for each stream. Zeros pad a stream whose background supported fewer components."""
+    each = [stream.analysed(voice) for stream in streams]
+    records = np.zeros(
+        len(streams),
+        [(name, np.float32, (max(len(found[i]) for found in each),)) for i, name in enumerate(ANALYSIS)],
+    )
+    for record, found in zip(records, each, strict=True):
+        for name, values in zip(ANALYSIS, found, strict=True):
+            record[name][: len(values)] = values
+    return records
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,13 +148,31 @@ class EigenchannelScorer:
         learned = (a for s in self.streams for a in (s.ubm.projection, s.channels.levels, s.channels.steps))
         return hashlib.sha256(b"".join(array.tobytes() for array in learned)).hexdigest()
 
-    def scores(self, trials: Trials, progress: Progress) -> NDArray[np.float64]:
+    def scores(self, trials: Trials, progress: Progress) -> Scores:
         depends_on = self.fingerprint, self.recipe.front_ends(), self.recipe.relevance
+        traits: dict[Voice, Floats] = {}
+        uses: dict[Voice, Floats] = {}
+        channels: dict[Voice, Floats] = {}
 
         def embed(voice: Voice) -> Floats:
-            return voice.cached(depends_on, partial(supervectors, self.streams, voice))
+            """What calibration needs is noted on the way, since supervectors are too large to keep."""
+            found = voice.cached(depends_on, partial(analyses, self.streams, voice))
+            sizes = [np.log(np.square(found[name]).sum() + 1e-6) for name in ("supervector", "channel")]
+            traits[voice] = np.append(found["fit"][:, :MEASURES].mean(axis=0), sizes)
+            uses[voice], channels[voice] = found["fit"][:, MEASURES:].flatten(), found["channel"].flatten()
+            return found["supervector"]
 
-        return normalised_cosines(trials, embed, self.cohort, zt_norm, progress)
+        def sides(noted: dict[Voice, Floats]) -> list[Doubles]:
+            return [
+                np.array([noted[v] for v in side], np.float64) for side in (trials.enrolments, trials.tests)
+            ]
+
+        front_end = self.streams[0].front_end
+        feature = np.arange(self.cohort.levels.shape[2]) % front_end.dimensions
+        portions = np.flatnonzero(feature < LOW_CEPSTRA), np.flatnonzero(feature >= front_end.cepstra)
+        scores = normalised_cosines(trials, embed, self.cohort, zt_norm, progress, portions)
+        likeness = np.hstack([trials.likeness(*sides(uses)), trials.likeness(*sides(channels))])
+        return scores.extended(likeness, *sides(traits))
 
     def arrays(self) -> Arrays:
         arrays = nested("cohort", self.cohort.arrays())

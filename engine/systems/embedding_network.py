@@ -48,6 +48,7 @@ class FilterBank:
     """The speech in a recording, as one family's networks expect it."""
 
     family: str
+    loud_only: bool = True  # leave out quiet frames, where no trained detector has done so
 
     rate = RATE
 
@@ -55,6 +56,8 @@ class FilterBank:
         family = FAMILIES[self.family]
         bands = log_filterbank(samples * family.full_scale, family.window)
         times = (np.arange(len(bands)) * HOP + WINDOW / 2) / RATE
+        if not self.loud_only:
+            return Features(bands, times, HOP / RATE)
         _, _, speech = find_speech(Sound(samples, RATE))
         near = np.convolve(np.append(speech, False), np.ones(2 * PAUSE_FRAMES + 1))[PAUSE_FRAMES:] > 0
         kept = near[(times / FRAME_SECONDS).astype(int)]
@@ -153,8 +156,14 @@ def read_network(source: str) -> Network:
         if not on_hub or (source.lower().endswith(".onnx") and not on_hub["file"]):
             raise InputError("there is no such file, and a Hugging Face name looks like owner/name", source)
         path = download(on_hub["repository"], on_hub["file"])
+    return read_network_file(path)
+
+
+def read_network_file(path: Path) -> Network:
+    if not path.is_file():
+        raise InputError("there is no such file", str(path))
     if path.stat().st_size > MOST_NETWORK_BYTES:
-        raise InputError(f"a network may take at most {MOST_NETWORK_BYTES >> 30} GB", source)
+        raise InputError(f"a network may take at most {MOST_NETWORK_BYTES >> 30} GB", str(path))
     return Network(path.read_bytes())
 
 

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from engine.features.front_ends import Cepstral
 from engine.progress import Progress, stage
 from engine.systems.cohorts import LEAST_COHORT
 from engine.systems.gmm_ubm import GmmScorer, GmmUbm
-from engine.systems.recipe import Arrays, Recipe, Trials, nested, setting, under
+from engine.systems.recipe import Arrays, Recipe, Scores, Trials, nested, setting, under
 from engine.systems.voices import Voice
 
 SMM = GmmUbm()
@@ -64,10 +63,12 @@ class FusedScorer:
 
     members: dict[str, GmmScorer]
 
-    def scores(self, trials: Trials, progress: Progress) -> NDArray[np.float64]:
+    def scores(self, trials: Trials, progress: Progress) -> Scores:
+        """The first member's traits stand for all."""
         members = enumerate(self.members.values())
-        return np.hstack(
-            [member.scores(trials, stage(progress, i / 3, (i + 1) / 3)) for i, member in members]
+        each = [member.scores(trials, stage(progress, i / 3, (i + 1) / 3)) for i, member in members]
+        return replace(
+            each[0], own=np.hstack([s.own for s in each]), plain=np.hstack([s.plain for s in each])
         )
 
     def arrays(self) -> Arrays:

@@ -1,10 +1,9 @@
 """The GMM-UBM recipe behind SMM, ALZ and CST: mean-only MAP, top-component scoring and T-norm."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, get_args
 
 import numpy as np
@@ -13,18 +12,20 @@ from numpy.typing import NDArray
 from engine.features.frames import HOP, RATE, Floats
 from engine.features.front_ends import FRONT_ENDS, Cepstral, Detector
 from engine.gmm.adaptation import RELEVANCE, adapt
+from engine.gmm.fit import MEASURES, measure_fit
 from engine.gmm.mixture import Mixture
 from engine.gmm.scoring import BATCH, mean_ratios, stack_models
 from engine.gmm.statistics import accumulate
 from engine.parallel import in_threads
 from engine.progress import Progress, stage
 from engine.systems.cohorts import LEAST_COHORT, Group, choose_cohort, matched_groups, nearest_group
-from engine.systems.recipe import Arrays, Indices, Recipe, Trials, nested, setting, under
-from engine.systems.ubm import train_ubm
-from engine.systems.voices import Voice, excerpt
+from engine.systems.recipe import Arrays, Doubles, Indices, Recipe, Scores, Trials, nested, setting, under
+from engine.systems.ubm import fingerprint, train_ubm
+from engine.systems.voices import Voice
 
 COHORT_STEP = 1 / 32  # cohort shifts are kept as bytes, in steps of this many deviations
 MODEL_BYTES = 256 * 2**20  # of speaker models in memory at once
+FIT_FRAMES = 3000  # spread over a recording; more would only add time
 SEXES = {"f": "female", "m": "male", "": "any sex"}
 
 
@@ -90,7 +91,7 @@ class GmmUbm(Recipe):
     def cohort_model(self, ubm: Mixture, voice: Voice) -> NDArray[np.int8]:
         if self.cohort_seconds:
             voice = replace(
-                voice, parts=tuple(excerpt(part, self.cohort_seconds, 0.5) for part in voice.parts)
+                voice, parts=tuple(part.excerpt(self.cohort_seconds, 0.5) for part in voice.parts)
             )
         return np.clip(np.rint(self.speaker_model(ubm, voice) / COHORT_STEP), -127, 127).astype(np.int8)
 
@@ -114,17 +115,29 @@ class GmmScorer:
             arrays |= nested(f"ubm{i}", ubm.arrays())
         return arrays | {f"cohort{i}": cohort for i, cohort in enumerate(self.cohorts.values())}
 
-    @cached_property
-    def fingerprints(self) -> dict[Mixture, str]:
-        return {ubm: hashlib.sha256(ubm.projection.data).hexdigest() for ubm in self.ubms.values()}
+    def scores(self, trials: Trials, progress: Progress) -> Scores:
+        if self.recipe.bilateral:
+            scores = self.one_way(trials.both_ways(), progress).reshape(2, -1, 2).mean(axis=0)
+        else:
+            scores = self.one_way(trials, progress)
+        enrolments, tests = self.fits(trials.enrolments), self.fits(trials.tests)
+        likeness = trials.likeness(enrolments[:, MEASURES:], tests[:, MEASURES:])
+        return Scores(scores[:, :1], scores[:, 1:], likeness, enrolments[:, :MEASURES], tests[:, :MEASURES])
 
-    def scores(self, trials: Trials, progress: Progress) -> NDArray[np.float64]:
-        if not self.recipe.bilateral:
-            return self.one_way(trials, progress)[:, None]
-        return self.one_way(trials.both_ways(), progress).reshape(2, -1).mean(axis=0)[:, None]
+    def fits(self, voices: Sequence[Voice]) -> Doubles:
+        """Each voice's `measure_fit`. Any UBM will do, provided that it is the same for both sides."""
+        ubm, front_end = next(iter(self.ubms.values())), self.recipe.features
+        depends_on = "fit", fingerprint(ubm), front_end
 
-    def one_way(self, trials: Trials, progress: Progress) -> NDArray[np.float64]:
-        scores, done = np.empty(len(trials)), 0
+        def fit(voice: Voice) -> Floats:
+            frames = voice.frames(front_end)
+            return measure_fit(ubm, accumulate(ubm, frames[:: -(-len(frames) // FIT_FRAMES)]))
+
+        return np.array(list(in_threads(lambda v: v.cached(depends_on, partial(fit, v)), voices)), np.float64)
+
+    def one_way(self, trials: Trials, progress: Progress) -> Doubles:
+        """(trials, 2) of the score with any T-norm, and without."""
+        scores, done = np.empty((len(trials), 2)), 0
         for group, enrolments in self.blocks(trials.enrolments):
             rows = np.flatnonzero(np.isin(trials.enrol, enrolments))
             share = stage(progress, done / len(trials), (done + len(rows)) / len(trials))
@@ -143,15 +156,15 @@ class GmmScorer:
             for first in range(0, len(indices), size):
                 yield group, indices[first : first + size]
 
-    def score_block(self, group: Group, trials: Trials, progress: Progress) -> NDArray[np.float64]:
+    def score_block(self, group: Group, trials: Trials, progress: Progress) -> Doubles:
         recipe, ubm = self.recipe, self.ubms[group[0] if self.recipe.ubm_per_sex else ""]
         cohort = self.cohorts.get(group, ())
-        depends_on = self.fingerprints[ubm], recipe.features, recipe.relevance
+        depends_on = fingerprint(ubm), recipe.features, recipe.relevance
 
         def enrol(voice: Voice) -> Floats:
             return voice.cached(depends_on, partial(recipe.speaker_model, ubm, voice))
 
-        def score(rows: Indices) -> tuple[Indices, NDArray[np.float64]]:
+        def score(rows: Indices) -> tuple[Indices, Doubles]:
             tests, test = np.unique(trials.test[rows], return_inverse=True)
             wanted, model = np.unique(trials.enrol[rows], return_inverse=True)
             models = stack
@@ -162,14 +175,15 @@ class GmmScorer:
             ratios = mean_ratios(
                 ubm, models, [trials.tests[i].frames(recipe.features) for i in tests], recipe.top
             )
+            own = plain = ratios[test, len(cohort) + model]
             if len(cohort):
                 impostors = ratios[:, : len(cohort)]
-                ratios = (ratios - impostors.mean(axis=1)[:, None]) / (impostors.std(axis=1)[:, None] + 1e-6)
-            return rows, ratios[test, len(cohort) + model]
+                own = (plain - impostors.mean(axis=1)[test]) / (impostors.std(axis=1)[test] + 1e-6)
+            return rows, np.column_stack([own, plain])
 
         cohort_shifts = (model * np.float32(COHORT_STEP) for model in cohort)
         stack = stack_models([*cohort_shifts, *in_threads(enrol, trials.enrolments)])
-        scores, done = np.empty(len(trials)), 0
+        scores, done = np.empty((len(trials), 2)), 0
         for rows, batch in in_threads(score, batches(trials)):
             scores[rows] = batch
             done += len(rows)

@@ -1,14 +1,14 @@
 """A trained system. Pages, commands and scripts all score through this."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from engine.errors import InputError, Problem
 from engine.gmm.mixture import Mixture
@@ -16,31 +16,20 @@ from engine.parallel import in_threads
 from engine.progress import Progress, silent, stage
 from engine.recording import Pair, Recording
 from engine.systems.cache import opened_cache, replacing
-from engine.systems.calibration import Calibration, Circumstances
+from engine.systems.calibration import Calibration
+from engine.systems.description import describe_use
 from engine.systems.evidence import Evidence, Stretch, windows
 from engine.systems.labels import Labeller
 from engine.systems.provenance import Provenance
-from engine.systems.recipe import Indices, Recipe, Scorer, Trials, Value, nested
+from engine.systems.recipe import Doubles, Indices, Recipe, Scorer, Trials, Value, nested
+from engine.systems.reference import reference_voices
+from engine.systems.same_audio import RHYTHM, SAME_AUDIO, copy_finder, overlap_in_files
+from engine.systems.scoring import Outcomes, TrialScorer
 from engine.systems.sides import Sides
+from engine.systems.verdicts import CALIBRATED_ON, FAR, FAR_TRUST, Verdict, no_decision
 from engine.systems.voices import Voice, VoiceReader
 
-FORMAT = 1
-DECIMALS = 5  # float32 rounding moves a ratio by about a tenth of this
-
-
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    llr: float | None  # natural log; None is no decision
-    cause: str = ""  # why there is no decision
-    shared_speaker: bool = False  # a side is labelled with a speaker that the model was trained on
-    enrol_seconds: float = 0  # of speech used
-    test_seconds: float = 0
-
-
-@dataclass(frozen=True)
-class Scored:
-    llrs: NDArray[np.float64]  # (trials,), NaN for no decision
-    trials: Trials  # with the voice that each score came from
+FORMAT = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +39,10 @@ class Model:
     scorer: Scorer
     labeller: Labeller
     segmenter: Mixture  # the UBM that splits summed calls
-    calibration: Calibration
+    calibration: Calibration | None  # without one the model gives raw scores, and no decisions
     thresholds: dict[str, float]  # "default" is 0; "min-dcf" assumes rare same-speaker trials
     provenance: Provenance
+    reference: tuple[Recording, ...] = ()  # not saved with the model
 
     @property
     def settings(self) -> dict[str, Value]:
@@ -77,6 +67,10 @@ class Model:
         """The same model for calls with both speakers on one channel, which needs no training of its own."""
         return replace(self, recipe=replace(self.recipe, summed_enrol=enrol, summed_test=test))
 
+    def with_reference(self, recordings: Sequence[Recording]) -> "Model":
+        """The same model, normalising its scores against recordings like the trials'. No label is read."""
+        return replace(self, reference=tuple(recordings))
+
     def score(
         self, pairs: Sequence[Pair], *, cache: Path | None = None, progress: Progress = silent
     ) -> list[Verdict]:
@@ -84,19 +78,33 @@ class Model:
         tests: dict[Recording, int] = {}
         enrol = np.array([enrolments.setdefault(pair.enrol, len(enrolments)) for pair in pairs], np.intp)
         test = np.array([tests.setdefault(pair.test, len(tests)) for pair in pairs], np.intp)
+
+        def either_side(is_so: Callable[[Recording], bool]) -> list[bool]:
+            enrolled = np.array([any(map(is_so, side)) for side in enrolments], bool)
+            return (enrolled[enrol] | np.array([is_so(each) for each in tests], bool)[test]).tolist()
+
         with opened_cache(cache) as arrays:
-            reader = VoiceReader(self.recipe.front_ends(), self.recipe.least_speech, arrays)
-            scored = self._score(reader, list(enrolments), list(tests), enrol, test, progress)
-        known = self.training_speakers
-        shared = np.array([any(r.speaker in known for r in side) for side in enrolments], bool)[enrol]
-        shared |= np.array([recording.speaker in known for recording in tests], bool)[test]
-        verdicts, trials = [], scored.trials
-        for llr, is_shared, e, t in zip(
-            *(a.tolist() for a in (scored.llrs, shared, trials.enrol, trials.test)), strict=True
-        ):
-            first, second = trials.enrolments[e], trials.tests[t]
-            cause = no_decision(first, second)
-            verdicts.append(Verdict(None if cause else llr, cause, is_shared, first.seconds, second.seconds))
+            reader = self.recipe.reader(arrays)
+            reader = replace(reader, front_ends=(*reader.front_ends, RHYTHM))
+            outcomes, trials = self._score(reader, list(enrolments), list(tests), enrol, test, progress)
+            shared = either_side(lambda recording: recording.speaker in self.training_speakers)
+            calibrated = either_side(self.provenance.calibrated_on)
+            sides = zip(trials.enrol.tolist(), trials.test.tolist(), strict=True)
+            is_copy, verdicts = copy_finder(), []
+            for (e, t), (llr, raw, trust), is_shared, was_met in zip(
+                sides, outcomes.tolist(), shared, calibrated, strict=True
+            ):
+                first, second = trials.enrolments[e], trials.tests[t]
+                if cause := no_decision(first, second):
+                    verdicts.append(Verdict(None, cause, is_shared, first.seconds, second.seconds))
+                    continue
+                # Comparing the sound of every pair would take longer than scoring it.
+                same_audio = (is_copy if llr > 0 else overlap_in_files)(first, second)
+                notes = tuple(
+                    compress((SAME_AUDIO, FAR, CALIBRATED_ON), (same_audio, trust < FAR_TRUST, was_met))
+                )
+                ratio = llr if self.calibration else None
+                verdicts.append(Verdict(ratio, "", is_shared, first.seconds, second.seconds, raw, notes))
         return verdicts
 
     def score_matrix(
@@ -106,34 +114,55 @@ class Model:
         *,
         cache: Path | None = None,
         progress: Progress = silent,
-    ) -> NDArray[np.float64]:
-        """(enrol, test) log likelihood ratios; NaN is no decision."""
+    ) -> Doubles:
+        """(enrol, test) log likelihood ratios, or raw scores if the model gives none. NaN is no decision."""
         rows, columns = np.indices((len(enrol), len(test))).reshape(2, -1)
         with opened_cache(cache) as arrays:
-            reader = VoiceReader(self.recipe.front_ends(), self.recipe.least_speech, arrays)
-            scored = self._score(reader, [(recording,) for recording in enrol], test, rows, columns, progress)
-        return scored.llrs.reshape(len(enrol), len(test))
+            singles = [(recording,) for recording in enrol]
+            outcomes, _ = self._score(self.recipe.reader(arrays), singles, test, rows, columns, progress)
+        return outcomes[self._trial_scorer.column].reshape(len(enrol), len(test))
 
     def evidence(self, pair: Pair, *, cache: Path | None = None) -> Evidence:
         """Each few seconds of one side, scored alone against the whole of the other."""
+        if not self.calibration:
+            return Evidence(None, "the model gives raw scores, and no ratios", [], [])
         with opened_cache(cache) as arrays:
-            reader = VoiceReader(self.recipe.front_ends(), self.recipe.least_speech, arrays)
             only = np.zeros(1, np.intp)
-            scored = self._score(reader, [pair.enrol], [pair.test], only, only, silent)
-            enrolment, test = scored.trials.enrolments[0], scored.trials.tests[scored.trials.test[0]]
+            outcomes, trials = self._score(
+                self.recipe.reader(arrays), [pair.enrol], [pair.test], only, only, silent
+            )
+            enrolment, test = trials.enrolments[0], trials.tests[trials.test[0]]
             if cause := no_decision(enrolment, test):
                 return Evidence(None, cause, [], [])
             return Evidence(
-                float(scored.llrs[0]),
+                float(outcomes["llr"][0]),
                 "",
                 self._stretches(enrolment, pair.enrol, against=test),
                 self._stretches(test, (pair.test,), against=enrolment),
             )
 
+    def lies_far_from(self, recordings: Sequence[Recording], *, cache: Path | None = None) -> bool:
+        """Whether most of these few recordings are unlike the background."""
+        if not (self.calibration and self.calibration.background):
+            return False
+        with opened_cache(cache) as arrays:
+            voices = self.recipe.reader(arrays).read_all(recordings, silent).values()
+            usable = [self.labeller.labelled(voice) for voice in voices if not voice.cause]
+            if not usable:
+                return False
+            each = np.arange(len(usable))
+            traits = self.scorer.scores(Trials(usable, usable, each, each), silent).enrol_traits
+        seconds = np.array([voice.seconds for voice in usable])
+        return bool(np.median(self.calibration.background.distances(traits, seconds)) > 1)
+
+    @property
+    def _trial_scorer(self) -> TrialScorer:
+        return TrialScorer(self.scorer, self.calibration, self.labeller.source.classes.tolist())
+
     def _stretches(self, voice: Voice, recordings: Sequence[Recording], against: Voice) -> list[Stretch]:
         pieces = windows(voice, self.recipe.front_ends())
         each = np.arange(len(pieces))
-        llrs = self._llrs(Trials([against], [piece for piece, _ in pieces], 0 * each, each), silent)
+        llrs = self._trial_scorer.scores(Trials([against], [piece for piece, _ in pieces], 0 * each, each))
         return [
             Stretch(*span, float(llr), recordings.index(piece.parts[0].recording))
             for (piece, span), llr in zip(pieces, llrs, strict=True)
@@ -147,17 +176,20 @@ class Model:
         enrol: Indices,
         test: Indices,
         progress: Progress,
-    ) -> Scored:
-        voices = reader.read_all([*(r for side in enrolments for r in side), *tests], stage(progress, 0, 0.5))
-        self._refuse_training_audio(voices)
-        sides, heard = (
-            Sides(reader, self.labeller, self.segmenter),
-            [[voices[r] for r in side] for side in enrolments],
-        )
+    ) -> tuple[Outcomes, Trials]:
+        """The trials that come back hold the voice that each score came from."""
+        voices = reader.read_all([*(r for side in enrolments for r in side), *tests], stage(progress, 0, 0.4))
+        cause = "the model was trained on this audio, so its score would mean nothing; use another model"
+        if problems := [Problem(cause, r.name) for r in voices if self.trained_on(r)]:
+            raise InputError(problems)
+        scorer = self._trial_scorer
+        reference = reference_voices(self.reference, reader, self.labeller, stage(progress, 0.4, 0.5))
+        sides = Sides(reader, self.labeller, self.segmenter)
+        heard = [[voices[r] for r in side] for side in enrolments]
         if self.recipe.summed_enrol or self.recipe.summed_test:
             progress(0.5, "Splitting calls")
         if self.recipe.summed_enrol:
-            enrolled = sides.common_speakers(heard, lambda trials: self._llrs(trials, silent))
+            enrolled = sides.common_speakers(heard, scorer.scores)
         else:
             enrolled = list(in_threads(sides.joined, heard))
         if self.recipe.summed_test:
@@ -165,60 +197,20 @@ class Model:
         else:
             candidates = [[sides.joined([voices[r]])] for r in tests]
         progress(0.5, "Scoring")
-        # A summed test has two voices. Each is scored, and the likelier one answers for the trial.
-        counts = np.array([len(each) for each in candidates], np.intp)
-        first = (np.cumsum(counts) - counts)[test]
-        twice = np.flatnonzero(counts[test] == 2)
-        tested = [voice for each in candidates for voice in each]
-        both = Trials(enrolled, tested, np.append(enrol, enrol[twice]), np.append(first, first[twice] + 1))
-        llrs, seconds = np.split(self._llrs(both, stage(progress, 0.5, 1)), [len(enrol)])
-        first[twice] += seconds > llrs[twice]
-        llrs[twice] = np.maximum(llrs[twice], seconds)
-        return Scored(llrs.round(DECIMALS), Trials(enrolled, tested, enrol, first))
-
-    def _llrs(self, trials: Trials, progress: Progress) -> NDArray[np.float64]:
-        usable = np.array([not voice.cause for voice in trials.enrolments], bool)[trials.enrol]
-        usable &= np.array([not voice.cause for voice in trials.tests], bool)[trials.test]
-        llrs = np.full(len(trials), np.nan)
-        if usable.any():
-            trials = trials.take(usable)
-            circumstances = Circumstances.of(trials, self.labeller.source.classes.tolist())
-            llrs[usable] = self.calibration(self.scorer.scores(trials, progress), circumstances)
-        return llrs
-
-    def _refuse_training_audio(self, recordings: Iterable[Recording]) -> None:
-        cause = "the model was trained on this audio, so its score would mean nothing; use another model"
-        if problems := [Problem(cause, r.name) for r in recordings if self.trained_on(r)]:
-            raise InputError(problems)
+        return scorer.against_candidates(
+            enrolled, candidates, enrol, test, reference, stage(progress, 0.5, 1)
+        )
 
     def describe(self) -> dict[str, str]:
         """Headings and sentences, in the order of a system description."""
-        description = {"System": self.system, **self.scorer.describe()}
-        weights = self.calibration.stream_weights
-        if len(weights) > 1:
-            shares = ", ".join(f"{weight:.2f}" for weight in weights / np.abs(weights).sum())
-            description["Fusion"] = (
-                f"A weighted sum, with weights {shares} learned on the calibration trials."
-            )
-        sides = ["enrolment"] * self.recipe.summed_enrol + ["test"] * self.recipe.summed_test
-        if sides:
-            description["Segmentation and clustering"] = (
-                f"Each {' and '.join(sides)} call is split in two by LLRS segmentation and "
-                "differential-score clustering. Enrolment keeps the speaker common to its calls; "
-                "a test keeps the higher score."
-            )
-        description |= self.provenance.notes
-        description["Decision"] = (
-            f"“Same” from a log likelihood ratio of 0, or of {self.thresholds['min-dcf']:.2f} for the least "
-            "SRE08 cost on the calibration trials. "
-            f"No decision with under {self.recipe.least_speech:g} s of speech on a side."
-        )
+        description = {"System": self.system, **self.scorer.describe(), **self.provenance.notes}
+        description |= describe_use(self.recipe, self.calibration, self.thresholds, len(self.reference))
         settings = self.settings | {"seed": self.provenance.seed}
         description["Settings"] = ", ".join(f"{name}={value}" for name, value in settings.items())
         return description | ({"Caveat": self.caveat} if self.caveat else {})
 
-    def save(self, path: Path) -> None:
-        """One file of arrays and JSON, which `catalogue.load_model` reads."""
+    def arrays(self) -> dict[str, Any]:
+        """What its file holds, by name."""
         header = {
             "format": FORMAT,
             "system": self.system,
@@ -227,16 +219,11 @@ class Model:
             "provenance": asdict(self.provenance),
         }
         arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
-        arrays |= nested("scorer", self.scorer.arrays()) | nested("calibration", self.calibration.arrays())
+        arrays |= nested("scorer", self.scorer.arrays()) | nested("segmenter", self.segmenter.arrays())
         arrays |= nested("sex", self.labeller.sex.arrays()) | nested("source", self.labeller.source.arrays())
-        arrays |= nested("segmenter", self.segmenter.arrays())
+        return arrays | nested("calibration", self.calibration.arrays() if self.calibration else {})
+
+    def save(self, path: Path) -> None:
+        """One file of arrays and JSON, which `catalogue.load_model` reads."""
         with replacing(Path(path)) as file:
-            np.savez_compressed(file, **arrays)
-
-
-def no_decision(enrolment: Voice, test: Voice) -> str:
-    if not (enrolment.cause or test.cause):
-        return ""
-    return "; ".join(
-        f"{side}: {v.cause}" for side, v in [("enrolment", enrolment), ("test", test)] if v.cause
-    )
+            np.savez_compressed(file, **self.arrays())

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from engine.recording import Recording
@@ -24,6 +24,15 @@ class Provenance:
     seed: int
     notes: dict[str, str]  # headings and sentences for the system description
     caveat: str = ""
+    # Hashes of the other corpora's files. Calibration sees no voice, only scores, so they are not refused.
+    calibration_files: list[str] = field(default_factory=list)
+
+    @cached_property
+    def calibration_hashes(self) -> frozenset[str]:
+        return frozenset(self.calibration_files)
+
+    def calibrated_on(self, recording: Recording) -> bool:
+        return any(digest in self.calibration_hashes for digest, *_ in stretches(recording))
 
     @cached_property
     def by_hash(self) -> dict[str, list[Stretch]]:

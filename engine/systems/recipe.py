@@ -15,12 +15,16 @@ from numpy.typing import NDArray
 from engine.errors import InputError
 from engine.features.frames import FrontEnd
 from engine.progress import Progress
-from engine.systems.voices import Voice
+from engine.systems.cache import Cache
+from engine.systems.voices import Voice, VoiceReader
 
 Arrays = dict[str, NDArray[Any]]
+Doubles = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Value = bool | int | float | str
 
+LEAST_SPEECH_HELP = "Seconds of speech below which there is no decision"
+DENSE = 10  # a matrix product of all pairs is quicker unless there are this many for each trial
 TRUTHS = {
     "yes": True,
     "true": True,
@@ -64,18 +68,45 @@ class Trials:
         )
         return Trials([self.enrolments[i] for i in enrolments], [self.tests[i] for i in tests], enrol, test)
 
+    def likeness(self, enrolments: NDArray[Any], tests: NDArray[Any]) -> Doubles:
+        """(trials, 2) of the inner product and the cosine, given a vector for each enrolment and test."""
+        first, second = enrolments.astype(np.float64), tests.astype(np.float64)
+        if len(first) * len(second) < DENSE * len(self):
+            products = (first @ second.T)[self.enrol, self.test]
+        else:
+            blocks = np.array_split(np.arange(len(self)), 1 + len(self) // 4096)
+            products = np.concatenate([np.vecdot(first[self.enrol[b]], second[self.test[b]]) for b in blocks])
+        lengths = np.linalg.norm(first, axis=1)[self.enrol] * np.linalg.norm(second, axis=1)[self.test]
+        return np.column_stack([products, products / (lengths + 1e-12)])
+
     def take(self, rows: NDArray[Any]) -> "Trials":
         return replace(self, enrol=self.enrol[rows], test=self.test[rows]).compacted()
+
+
+@dataclass(frozen=True)
+class Scores:
+    """All that a system tells calibration. Scores are higher for the same speaker."""
+
+    own: Doubles  # (trials, streams), as the system's description defines them
+    plain: Doubles  # (trials, streams), before normalisation by a cohort
+    likeness: Doubles  # (trials, measures) of what else the two sides share, such as a channel or words
+    enrol_traits: Doubles  # (enrolments, traits): how each side looks to the model, whoever is speaking
+    test_traits: Doubles  # (tests, traits)
+
+    def extended(self, likeness: Doubles, enrol_traits: Doubles, test_traits: Doubles) -> "Scores":
+        return replace(
+            self,
+            likeness=np.hstack([self.likeness, likeness]),
+            enrol_traits=np.hstack([self.enrol_traits, enrol_traits]),
+            test_traits=np.hstack([self.test_traits, test_traits]),
+        )
 
 
 class Scorer(Protocol):
     """A fitted system."""
 
-    def scores(self, trials: Trials, progress: Progress) -> NDArray[np.float64]:
-        """(trials, streams) raw scores, higher for the same speaker. Calibration learns the streams' weights.
-
-        A trial's score must not depend on the other trials.
-        """
+    def scores(self, trials: Trials, progress: Progress) -> Scores:
+        """A trial's scores must not depend on the other trials. Calibration learns the streams' weights."""
 
     def arrays(self) -> Arrays:
         """All that `Recipe.restore` needs."""
@@ -127,9 +158,12 @@ def setting(default: Value, help: str, **limits: Any) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe(ABC):
-    least_speech: float = setting(
-        1.5, "Seconds of speech below which there is no decision", least=0.5, most=600
+    least_speech: float = setting(0.7, LEAST_SPEECH_HELP, least=0.2, most=600)
+    speech_only: bool = setting(True, "Leave out what the trained detector does not take for speech")
+    scenes: int = setting(
+        120, "Simulated situations that calibration hears the background in", least=8, most=2000
     )
+    adapt_starter: bool = setting(True, "Let a small background adapt the system's starter, if it has one")
     summed_enrol: bool = setting(False, "Enrolment recordings are calls with both speakers on one channel")
     summed_test: bool = setting(False, "Test recordings are calls with both speakers on one channel")
 
@@ -143,6 +177,13 @@ class Recipe(ABC):
 
     @abstractmethod
     def restore(self, arrays: Arrays) -> Scorer: ...
+
+    def prepared(self) -> Self:
+        """Ready to fit: a pretrained network is fetched, checked and pinned by its hash."""
+        return self
+
+    def reader(self, cache: Cache) -> VoiceReader:
+        return VoiceReader(self.front_ends(), self.least_speech, cache, self.speech_only)
 
     def options(self) -> list[Setting]:
         """The system's own settings, then the common ones, with this recipe's values as the defaults."""

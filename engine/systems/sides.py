@@ -1,6 +1,5 @@
 """From the recordings on one side of a trial to the voice, or voices, that a system scores."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import permutations, product
@@ -8,16 +7,15 @@ from itertools import permutations, product
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.audio.decoding import read_sound
 from engine.diarisation.common_speaker import most_alike
 from engine.diarisation.turns import COMPONENTS, FRONT_END, speaker_changes, turns_of_each
 from engine.features.frames import Floats
-from engine.features.survey import SURVEY
 from engine.gmm.mixture import Mixture
 from engine.gmm.training import train_mixture
 from engine.parallel import in_threads
 from engine.systems.labels import Labeller
 from engine.systems.recipe import Trials
+from engine.systems.ubm import fingerprint
 from engine.systems.voices import Voice, VoiceReader
 
 MOST_VOICES, SECONDS_OF_EACH = 120, 12  # plenty for so small a mixture, and little to decode again
@@ -28,10 +26,7 @@ def train_segmenter(voices: Sequence[Voice], seed: int) -> Mixture:
     """The UBM that splits calls. It is apart from the system's own, since not every system has one."""
 
     def opening(voice: Voice) -> Floats:
-        recording = voice.parts[0].recording
-        first, last = voice.parts[0].features(SURVEY).times[[0, -1]] + (recording.start or 0)
-        excerpt = replace(recording, start=first, end=min(last, first + SECONDS_OF_EACH))
-        return FRONT_END.normalise(FRONT_END.extract(read_sound(excerpt, FRONT_END.rate).samples).values)
+        return voice.parts[0].clip(SECONDS_OF_EACH, 0).features(FRONT_END).values
 
     distinct = list({(voice.speaker, voice.source): voice for voice in voices}.values())
     chosen = np.random.default_rng(seed).permutation(len(distinct))[:MOST_VOICES]
@@ -57,7 +52,7 @@ class Sides:
             return [call]
         part, ubm = call.parts[0], self.segmenter
         changes = call.cached(
-            (hashlib.sha256(ubm.projection.data).hexdigest(), FRONT_END),
+            (fingerprint(ubm), FRONT_END),
             lambda: speaker_changes(ubm, part.features(FRONT_END)).astype(np.float32),
         )
         both = [self.reader.voice([replace(part, turns=turns)]) for turns in turns_of_each(changes) if turns]

@@ -1,5 +1,6 @@
 """A universal background model from background voices, streamed from disk."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Sequence
 
@@ -64,3 +65,7 @@ def train_ubm(
         key_of([voice.parts for voice in voices], kept, front_end, components, iterations, seed), fit
     )
     return Mixture(table[:, 0], *np.hsplit(table[:, 1:], 2))
+
+
+def fingerprint(ubm: Mixture) -> str:
+    return hashlib.sha256(ubm.projection.data).hexdigest()

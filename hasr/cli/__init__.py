@@ -12,6 +12,7 @@ COMMANDS = {
     "demo": ("fill a demo study and serve it", False),
     "serve": ("migrate, then run the web server and a worker", True),
     "worker": ("run one more worker", True),
+    "get": ("fetch the network of the campplus model", False),
     "train": ("train a system on background recordings", False),
     "score": ("score a trial list with a model", False),
     "compare": ("score two audio files", False),

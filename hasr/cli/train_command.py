@@ -19,6 +19,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--background", type=Path, metavar="RECORDINGS", help="a recordings table with speakers"
     )
+    parser.add_argument(
+        "--calibrate-on",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="RECORDINGS",
+        help="a table of another kind of speech, with speakers, for calibration only; may be repeated",
+    )
     parser.add_argument("--out", type=Path, metavar="MODEL", help="the model file to write")
     parser.add_argument(
         "--condition", type=str.lower, choices=CONDITIONS, metavar="NAME", help="such as 1conv4w-10sec4w"
@@ -42,16 +50,18 @@ def run(options: argparse.Namespace) -> None:
             choices = f" ({', '.join(each.choices)})" if each.choices else ""
             print(f"{f'{each.name}={each.default}':<26} {each.help}{choices}")
         return
-    if not (options.background and options.out):
+    if not (options.out and (options.background or system == "embedding")):
         raise InputError("training needs --background and --out")
-    check_destination(options.out, [options.background])
-    background = read_recordings(options.background)
+    check_destination(options.out, [options.background, *options.calibrate_on])
+    background = read_recordings(options.background) if options.background else []
+    corpora = [read_recordings(table) for table in options.calibrate_on]
     with progress_bar() as progress:
         model = train(
             system,
             background,
             overrides=overrides,
             seed=options.seed,
+            corpora=corpora,
             cache=cache_folder(),
             progress=progress,
         )

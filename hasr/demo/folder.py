@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from engine.errors import InputError
-from hasr.folders import data_folder
+from engine.folders import data_folder
 
 REAL_SERVICES = ("DATABASE_URL", "REDIS_URL", "HASR_URL")
 

@@ -7,7 +7,7 @@ from django.conf import settings
 
 from engine.progress import Progress, stage
 from engine.systems.cache import replacing
-from engine.systems.catalogue import DEFAULT_SYSTEM, STARTERS
+from engine.systems.starters import default_starter, ready_starters
 from hasr.accounts.passwords import issue_password
 from hasr.cli.progress_bar import progress_bar
 from hasr.demo.folder import links_file
@@ -45,11 +45,11 @@ def fill(speech_table: Path | None, progress: Progress) -> dict[str, str]:
     """Needs a worker. Gives the paths to print."""
     making = stage(progress, 0, 0.6)
     trial_set = selected_set(speech_table, making) if speech_table else synthetic_set(making)
-    runs = {name: start_run(trial_set, starter(name)) for name in STARTERS}
+    runs = {name: start_run(trial_set, starter(name)) for name in ready_starters()}
     simulate_panel(trial_set)
     for done, run in enumerate(runs.values()):
         wait_for(run.job, stage(stage(progress, 0.6, 1), done / len(runs), (done + 1) / len(runs)))
-    heard, adviser = trial_set.subsets.first() or trial_set, Judge.objects.get(run=runs[DEFAULT_SYSTEM])
+    heard, adviser = trial_set.subsets.first() or trial_set, Judge.objects.get(run=runs[default_starter()])
     alone = open_study(heard, name="Demo study")
     advised = open_study(heard, name="Assisted demo study", advice=Group.Advice.AFTER, adviser=adviser)
     return {

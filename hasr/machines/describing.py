@@ -1,5 +1,6 @@
 """What is said about a run: its system description, and the warnings that go with its results."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from hasr.machines.shelf import facts_of
 from hasr.plurals import counted
 from hasr.trials.models import Judge
 
+TRIALS_LISTED = 50
 THRESHOLDS = {
     "default": "Even odds: right for sets with about as many trials of each kind",
     "min-dcf": "Minimum DCF on the model's development trials: assumes that same-speaker trials are rare, "
@@ -20,24 +22,34 @@ THRESHOLDS = {
 
 class Scored(NamedTuple):
     trial_id: int
-    llr: float | None
+    score: float | None
     cause: str
     shared_speaker: bool
     enrol_seconds: float
     test_seconds: float
+    notes: Sequence[str] = ()
 
 
 def summarise(run: Run, as_run: Model, rows: Sequence[Scored], efforts: Sequence[Effort]) -> None:
     """Fill in the run's description and figures, without saving."""
-    model, decided = run.model, [row for row in rows if row.llr is not None]
+    model, decided = run.model, [row for row in rows if row.score is not None]
     run.shared_trials = [row.trial_id for row in rows if row.shared_speaker]
-    level = model.thresholds[run.threshold]
+    noted = defaultdict(list)
+    for row in rows:
+        for note in row.notes:
+            noted[note].append(row.trial_id)
+    run.notes = [[note, len(ids), ids[:TRIALS_LISTED]] for note, ids in noted.items()]
+    threshold = "None: the scores are raw."
+    if model.thresholds:
+        threshold = (
+            f"A log likelihood ratio of {model.thresholds[run.threshold]:.2f}. {THRESHOLDS[run.threshold]}."
+        )
     description = {
         "Model": f"{model.name}, file {model.content_hash[:12]}",
         **dict(model.description),
-        **dict(facts_of(as_run)["description"]),  # a run may add summed calls to the settings
-        "Threshold of this run": f"A log likelihood ratio of {level:.2f}. {THRESHOLDS[run.threshold]}.",
-        "Trials": f"{len(rows):,} of “{run.trial_set}”, with no decision on {len(rows) - len(decided):,}",
+        **dict(facts_of(as_run)["description"]),  # a run may add summed calls and a reference
+        "Threshold of this run": threshold,
+        "Trials": f"{len(rows):,} of “{run.trial_set}”, with no score for {len(rows) - len(decided):,}",
     }
     if decided:
         run.enrol_speech_seconds = fmean(row.enrol_seconds for row in decided)
@@ -53,6 +65,14 @@ def summarise(run: Run, as_run: Model, rows: Sequence[Scored], efforts: Sequence
 def judge_for(run: Run) -> Judge:
     """The unsaved judge of a summarised run."""
     caveats = [run.model.caveat]
+    caveats += [f"In {counted(count, 'trial')} {note}." for note, count, _ in run.notes]
+    if run.reference:
+        caveats.append(
+            f"Its scores are normalised against {run.reference_name}, without a key or labels, so each "
+            "depends on more than its own pair."
+        )
+    if run.used_other_trials:
+        caveats.append("That uses the audio of other trials, which NIST's rules forbid.")
     if run.shared_trials:
         caveats.append(
             f"In {counted(len(run.shared_trials), 'trial')} a speaker has the label of one whom "
@@ -63,7 +83,7 @@ def judge_for(run: Run) -> Judge:
         trial_set=run.trial_set.root,
         name=run.judge_name,
         kind=Judge.Kind.MACHINE,
-        score_kind=Judge.ScoreKind.LLR,
+        score_kind=Judge.ScoreKind.LLR if run.model.thresholds else Judge.ScoreKind.RAW,
         attributes={"system": run.model.system, "model": run.model.name},
         provenance=dict(run.description),
         caveat=" ".join(filter(None, caveats)),

@@ -9,7 +9,7 @@ from engine.systems.catalogue import CONDITIONS, SYSTEMS, recipe_for
 from engine.systems.recipe import Setting
 from hasr.corpus.models import Collection
 from hasr.machines.describing import THRESHOLDS
-from hasr.machines.models import TrainedModel
+from hasr.machines.models import Run, TrainedModel
 from hasr.machines.shelf import usable_models
 from hasr.trials.models import TrialSet
 
@@ -41,9 +41,25 @@ class RunForm(forms.Form):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["model"] = model_field(
-            help_text="A starter needs no training, but was calibrated on read speech."
+        self.fields["model"] = model_field(help_text="A starter needs no training.")
+        collections = [(str(pk), name) for pk, name in COLLECTIONS.values_list("pk", "name")]
+        self.fields["reference"] = forms.ChoiceField(
+            required=False,
+            label="Reference recordings",
+            choices=[
+                ("", "None: each pair is scored alone"),
+                (Run.OWN_AUDIO, "The set's other audio"),
+                ("A collection", collections),
+            ],
+            help_text="Unlabelled recordings like the trials' show what different speakers share there. "
+            "NIST's rules forbid using the set's other audio, and the results say what was used.",
         )
+
+
+class NetworkForm(forms.Form):
+    file = forms.FileField(
+        required=False, label="Its ONNX file", widget=forms.FileInput({"accept": ".onnx", "required": True})
+    )
 
 
 class BackgroundForm(forms.Form):
@@ -69,6 +85,10 @@ class TrainingForm(BackgroundForm):
         self.system = system
         self.fields |= {f"set_{each.name}": _field_for(each) for each in SYSTEMS[system].options}
         if "set_network" in self.fields:
+            self.fields["collection"].required = False
+            self.fields[
+                "collection"
+            ].help_text += " Without one, the model gives the network's plain cosines."
             self.fields["set_network"].label = "Pretrained network"
             self.fields["network_file"] = forms.FileField(label="Or upload an ONNX file", required=False)
 

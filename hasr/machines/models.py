@@ -17,11 +17,13 @@ class TrainedModel(models.Model):
     system = models.CharField(max_length=50)
     starter = models.CharField(max_length=50, blank=True)
     content_hash = models.CharField(max_length=64, blank=True)  # of its file; empty until it is trained
+    # What an upgrade may outdate: a starter's shipped file by its hash, or else the model's format.
+    edition = models.CharField(max_length=64, blank=True)
     collection = models.ForeignKey(Collection, models.SET_NULL, null=True, related_name="+")
     overrides = models.JSONField(default=dict)
     seed = models.IntegerField(default=0)
     description = models.JSONField(default=list)  # of [heading, text]: PostgreSQL would reorder a mapping
-    thresholds = models.JSONField(default=dict)  # name to LLR
+    thresholds = models.JSONField(default=dict)  # name to LLR; empty if it gives only raw scores
     caveat = models.TextField(blank=True)
     training_speakers = models.JSONField(default=list)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
@@ -48,14 +50,20 @@ class TrainedModel(models.Model):
 class Run(models.Model):
     """One model scoring one set. Its result is a judge."""
 
+    OWN_AUDIO = "set"
+
     trial_set = models.ForeignKey(TrialSet, models.CASCADE, related_name="runs")
     model = models.ForeignKey(TrainedModel, models.PROTECT, related_name="runs")
     threshold = models.CharField(max_length=20, default="default")  # one of the model's, by name
     summed_enrol = models.BooleanField(default=False)  # both speakers of a call are on one channel
     summed_test = models.BooleanField(default=False)
+    reference = models.CharField(max_length=30, blank=True)  # OWN_AUDIO, a collection's id, or none
+    reference_name = models.TextField(blank=True)
+    used_other_trials = models.BooleanField(default=False)  # the reference holds audio files of the set
     judge = models.OneToOneField(Judge, models.CASCADE, null=True, related_name="run")
     description = models.JSONField(default=list)  # of [heading, text], as the judge's provenance but in order
     shared_trials = models.JSONField(default=list)  # ids of those with a speaker from the model's training
+    notes = models.JSONField(default=list)  # of [text, how many trials it concerns, the first ones' ids]
     enrol_speech_seconds = models.FloatField(null=True)  # that the system used, on average
     test_speech_seconds = models.FloatField(null=True)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
@@ -64,7 +72,8 @@ class Run(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["trial_set", "model", "threshold", "summed_enrol", "summed_test"], name="one_run"
+                fields=["trial_set", "model", "threshold", "summed_enrol", "summed_test", "reference"],
+                name="one_run",
             )
         ]
 
@@ -80,6 +89,7 @@ class Run(models.Model):
             self.threshold != "default" and f"{self.threshold} threshold",
             self.summed_enrol and "summed enrolment",
             self.summed_test and "summed test",
+            self.reference and f"normalised against {self.reference_name}",
             self.trial_set.parent_id and f"only {self.trial_set}",
         ]
         return ", ".join([self.model.name, *(remark for remark in remarks if remark)])

@@ -21,6 +21,7 @@ from hasr.jobs.attempt import Attempt
 from hasr.machines.describing import Scored, judge_for, summarise
 from hasr.machines.effort import Effort, measured_effort
 from hasr.machines.models import Run, ScoredPart, TrainedModel
+from hasr.machines.references import audio_of, reference_name, reference_recordings
 from hasr.machines.shelf import open_model
 from hasr.trials.judging import Answer, save_judge
 from hasr.trials.models import EnrolledRecording, Trial, TrialSet
@@ -48,12 +49,16 @@ def start_run(
     threshold: str = "default",
     summed_enrol: bool = False,
     summed_test: bool = False,
+    reference: str = "",
     owner: User | None = None,
 ) -> Run:
     """Asking again for the same run gives the same one, since its scores could not differ."""
     if not trial_set.has_audio:
         raise InputError(f"“{trial_set}” has no audio, so no system can score it.")
-    if threshold not in model.thresholds:
+    overlap = reference_recordings(trial_set, reference).filter(
+        audio__in=audio_of(trial_set.root).values("audio")
+    )
+    if threshold not in (model.thresholds or ["default"]):
         raise InputError(f"“{model}” has no threshold called “{threshold}”.")
     run, _ = Run.objects.select_for_update().get_or_create(
         trial_set=trial_set,
@@ -61,6 +66,8 @@ def start_run(
         threshold=threshold,
         summed_enrol=summed_enrol,
         summed_test=summed_test,
+        reference=reference,
+        defaults={"reference_name": reference_name(reference), "used_other_trials": overlap.exists()},
     )
     if run.job and run.job.can_retry:
         queue.retry(run.job)
@@ -71,9 +78,15 @@ def start_run(
 
 
 def model_of(run: Run) -> Model:
+    """Without the run's reference, which may since have been deleted."""
     model = open_model(run.model)
     enrol, test = run.summed_enrol or model.recipe.summed_enrol, run.summed_test or model.recipe.summed_test
     return model.with_summed(enrol=enrol, test=test)
+
+
+def _with_reference(run: Run) -> Model:
+    recordings = reference_recordings(run.trial_set, run.reference)
+    return model_of(run).with_reference([each.for_engine() for each in recordings])
 
 
 def conduct(attempt: Attempt, run_id: int) -> str:
@@ -95,9 +108,17 @@ def score_part(attempt: Attempt, run_id: int, number: int, first_test: int, last
         return
     with measured_effort() as effort:
         ids, pairs = _pairs(_trials(run).filter(test__gte=first_test, test__lte=last_test), number)
-        verdicts = model_of(run).score(pairs, cache=settings.CACHE_DIR, progress=attempt.progress)
+        verdicts = _with_reference(run).score(pairs, cache=settings.CACHE_DIR, progress=attempt.progress)
     rows = [
-        Scored(pk, v.llr, v.cause, v.shared_speaker, round(v.enrol_seconds, 2), round(v.test_seconds, 2))
+        Scored(
+            pk,
+            v.score,
+            v.cause,
+            v.shared_speaker,
+            round(v.enrol_seconds, 2),
+            round(v.test_seconds, 2),
+            v.notes,
+        )
         for pk, v in zip(ids, verdicts, strict=True)
     ]
     with attempt.exclusively():
@@ -146,10 +167,15 @@ def _record(attempt: Attempt, run: Run) -> None:
     attempt.progress(0.99, "Storing the scores")
     parts = list(run.parts.all())
     rows = sorted(Scored(*row) for part in parts for row in part.verdicts)
-    summarise(run, model_of(run), rows, [Effort(**part.effort) for part in parts])
-    threshold, staging = run.model.thresholds[run.threshold], fresh_staging(attempt)
+    summarise(run, _with_reference(run), rows, [Effort(**part.effort) for part in parts])
+    threshold, staging = run.model.thresholds.get(run.threshold), fresh_staging(attempt)
     answers = (
-        Answer(row.trial_id, None if row.llr is None else row.llr >= threshold, row.llr, row.cause)
+        Answer(
+            row.trial_id,
+            None if row.score is None or threshold is None else row.score >= threshold,
+            row.score,
+            row.cause,
+        )
         for row in rows
     )
     run.judge = save_judge(judge_for(run), answers, staging)

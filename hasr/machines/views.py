@@ -6,21 +6,23 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from engine.systems.catalogue import CONDITIONS, DEFAULT_SYSTEM, SYSTEMS
+from engine.errors import InputError
+from engine.systems.campplus import campplus_address
+from engine.systems.catalogue import CONDITIONS, SYSTEMS
+from engine.systems.starters import CAMPPLUS, ready_starters
 from hasr.accounts.access import researchers_too, signed_in_user
 from hasr.accounts.models import Change
 from hasr.attachments import attachment
 from hasr.jobs.queue import cancel
 from hasr.machines import forms
 from hasr.machines.deriving import start_deriving
-from hasr.machines.describing import as_text
+from hasr.machines.describing import TRIALS_LISTED, as_text
 from hasr.machines.models import Run, TrainedModel
+from hasr.machines.references import lies_far
 from hasr.machines.running import start_run
 from hasr.machines.shelf import keep_network, usable_models
-from hasr.machines.training import start_training, train_for_condition
+from hasr.machines.training import start_fetching_campplus, start_training, train_for_condition
 from hasr.trials.models import Trial
-
-FLAGS_LISTED = 50
 
 
 def systems(request: HttpRequest) -> HttpResponse:
@@ -29,16 +31,28 @@ def systems(request: HttpRequest) -> HttpResponse:
         Run.objects.filter(trial_set__ready=True).select_related("model", "trial_set", "job").order_by("-pk")
     )
     runs = runs.defer("description", "shared_trials", "model__training_speakers", "job__problems")
-    context = {
+    context: dict[str, object] = {
         "models": [*usable_models(), *untrained],
         "page": Paginator(runs, 25).get_page(request.GET.get("page")),
         "systems": SYSTEMS,
     }
+    if CAMPPLUS not in ready_starters():
+        context |= {"network_form": forms.NetworkForm(), "network_address": campplus_address()}
     return render(request, "machines/systems.html", context)
 
 
+@require_POST
+def get_campplus(request: HttpRequest) -> HttpResponse:
+    form = forms.NetworkForm(request.POST, request.FILES)
+    if not form.is_valid():
+        messages.error(request, str(form.errors["file"][0]))
+        return redirect("machines:systems")
+    upload = form.cleaned_data["file"]
+    return redirect(start_fetching_campplus(upload and keep_network(upload), signed_in_user(request)))
+
+
 def train(request: HttpRequest) -> HttpResponse:
-    system = request.GET.get("system", DEFAULT_SYSTEM)
+    system = request.GET.get("system", next(iter(SYSTEMS)))
     if system not in SYSTEMS:
         raise Http404
     form = forms.TrainingForm(system, request.POST or None, request.FILES or None, initial=request.GET.dict())
@@ -98,8 +112,19 @@ def new_run(request: HttpRequest) -> HttpResponse:
     form = forms.RunForm(request.POST or None, initial=request.GET.dict())
     if form.is_valid():
         chosen = form.cleaned_data
-        return redirect(start_run(chosen.pop("set"), **chosen, owner=signed_in_user(request)))
+        try:
+            return redirect(start_run(chosen.pop("set"), **chosen, owner=signed_in_user(request)))
+        except InputError as error:
+            form.add_error(None, str(error))
     return render(request, "machines/new_run.html", {"form": form})
+
+
+def reference_advice(request: HttpRequest) -> HttpResponse:
+    """The part of the run form that proposes a reference. It takes a second or two, so it loads apart."""
+    form = forms.RunForm(request.GET)
+    chosen = form.cleaned_data if form.is_valid() else None
+    context = {"lies_far": chosen and lies_far(chosen["set"], chosen["model"])}
+    return render(request, "machines/_reference_advice.html", context)
 
 
 @researchers_too
@@ -109,14 +134,19 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
         raise Http404
     context: dict[str, object] = {"run": run, "job": run.job}
     if run.judge:
-        undecided = run.judge.judgements.filter(said_same=None).order_by("trial")
+        undecided = run.judge.judgements.filter(score=None).order_by("trial")
         context |= run.judge.judgements.aggregate(
             same=Count("pk", Q(said_same=True)), different=Count("pk", Q(said_same=False))
         )
         context["undecided_count"] = undecided.count()
-        context["undecided"] = undecided.values_list("trial__name", "cause")[:FLAGS_LISTED]
-        shared = Trial.objects.filter(pk__in=run.shared_trials[:FLAGS_LISTED]).order_by("position")
-        context["shared"] = shared.values_list("name", flat=True)
+        context["undecided"] = undecided.values_list("trial__name", "cause")[:TRIALS_LISTED]
+        shared = "a speaker has the label of one in its training", len(run.shared_trials), run.shared_trials
+        trials = Trial.objects.order_by("position").values_list("name", flat=True)
+        context["notes"] = [
+            (note, count, trials.filter(pk__in=ids[:TRIALS_LISTED]))
+            for note, count, ids in [shared, *run.notes]
+            if count
+        ]
     return render(request, "machines/run.html", context)
 
 

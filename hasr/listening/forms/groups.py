@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from engine.systems.catalogue import DEFAULT_SYSTEM
+from engine.systems.starters import STARTERS
 from hasr.listening.assignment import participants
 from hasr.listening.exclusion import LEAST_TRIALS_TO_BE_CONSTANT
 from hasr.listening.forms.studies import TEAMS_SHARE_TRIALS, TrialSetField, sets_with_audio
@@ -86,8 +86,10 @@ CHANGEABLE_ONCE_BEGUN = {"places", "dropout_minutes", "instructions", *SECTIONS[
 
 
 def default_adviser(trial_set: TrialSet) -> Judge | None:
+    """The latest run of the best system that has scored the set."""
     candidates = advisers(trial_set)
-    return candidates.filter(run__model__system=DEFAULT_SYSTEM).last() or candidates.last()
+    runs = (candidates.filter(run__model__system=system).last() for system in STARTERS)
+    return next(filter(None, runs), None) or candidates.last()
 
 
 class GroupForm(forms.ModelForm):

@@ -29,7 +29,20 @@ def run_checks(material: Material) -> list[Check]:
         checks.append(
             Check(f"No speaker is in the background or cohort of {judge}", *strangers(material, run))
         )
+        checks.append(Check(f"{judge} scored each trial without the others", *independence(run)))
     return checks
+
+
+def independence(run: Run | None) -> tuple[Outcome, str]:
+    """NIST's rules forbid using other trials' audio, even without their key."""
+    if not run:
+        return "unknown", "It ran elsewhere, so what it used is not known."
+    if not run.reference:
+        return "passed", "Each score depends on its own pair alone."
+    used = f"It was normalised against {run.reference_name}, without a key or labels."
+    if run.used_other_trials:
+        return "failed", f"{used} That is audio of other trials, which NIST's rules forbid."
+    return "passed", f"{used} None of those files is in these trials."
 
 
 def chronology(material: Material) -> tuple[Outcome, str]:

@@ -73,7 +73,7 @@ class Material:
     def machines(self) -> list[tuple[Judge, Run | None]]:
         """A machine from outside has no run, so nothing is known of its training."""
         judges = [judge for judge in self.results.judges if judge.kind == Judge.Kind.MACHINE]
-        runs = Run.objects.filter(judge__in=judges).select_related("model").defer("shared_trials")
+        runs = Run.objects.filter(judge__in=judges).select_related("model").defer("shared_trials", "notes")
         by_judge = {run.judge_id: run for run in runs}
         return [(judge, by_judge.get(judge.pk)) for judge in judges]
 

@@ -12,7 +12,11 @@ NO_ATTEMPTS = Found(["The key marks no different-speaker trial."])
 UNLABELLED = (
     "Some recordings have no speaker label: each counts as a speaker, unless the key links it to another."
 )
-COHORT_HEADINGS = {"Training data": "Its background", "Normalisation": "Its cohort, drawn from that"}
+COHORT_HEADINGS = {
+    "Training data": "Its background",
+    "Normalisation": "Its cohort, drawn from that",
+    "Adaptation": "Its adaptation",
+}
 
 
 def population_size(material: Material) -> Found:

@@ -13,9 +13,9 @@ from engine.diarisation.clustering import RELEVANCE, adapted_scores, cluster, se
 from engine.diarisation.common_speaker import most_alike
 from engine.diarisation.resegmentation import best_path
 from engine.diarisation.segmentation import llrs_starts, score_differences
-from engine.diarisation.separation import features_of_turns
 from engine.features.frames import Features
 from engine.features.front_ends import FRONT_ENDS
+from engine.features.stretches import features_of_stretches
 from engine.gmm.mixture import Mixture
 from tests.factories import voiced_samples
 
@@ -117,7 +117,7 @@ def test_a_quiet_speaker_keeps_their_speech_and_its_times():
     quiet, loud = (voiced_samples(seed).astype(np.float32) for seed in (1, 2))
     front_end, call = FRONT_ENDS["SET3"], np.concatenate([loud, quiet / 10, loud, quiet / 10])
     found, alone = (
-        features_of_turns(front_end, call, [(2, 4), (6, np.inf)]),
+        features_of_stretches(front_end, call, np.array([(2, 4), (6, np.inf)])),
         front_end.extract(np.tile(quiet / 10, 2)),
     )
     np.testing.assert_array_equal(found.values, alone.values)

@@ -1,5 +1,3 @@
-import sys
-
 import huggingface_hub
 import kaldi_native_fbank
 import numpy as np
@@ -108,9 +106,3 @@ def test_a_hugging_face_name_gives_its_only_network_or_the_one_named(monkeypatch
     for name, message in {"lab/two": "a.onnx, b.onnx", "lab/none": "no ONNX", "lab/x": "not supply"}.items():
         with pytest.raises(InputError, match=message):
             read_network(name)
-
-
-def test_without_the_extra_the_error_says_how_to_install_it(monkeypatch, network):
-    monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(InputError, match=r"hasr\[embedding\]"):
-        prepared_recipe("embedding", {"network": network})
