@@ -12,7 +12,6 @@ from playwright.sync_api import expect
 from benchmarks.site import Site
 from engine.audio.decoding import read_sound
 from engine.formats.recordings import read_recordings
-from engine.systems.catalogue import DEFAULT_SYSTEM
 from tests.shared import SHARED, needs_shared
 
 PATIENCE_MS = 90_000
@@ -95,7 +94,7 @@ def test_the_whole_evaluation(site, new_page, tmp_path):
     admin.get_by_role("link", name="Start a run").click()
     admin.get_by_role("button", name="Start the run").click()
     admin.get_by_role("link", name="See the report").click()
-    expect(admin.locator("main")).to_contain_text(f"{DEFAULT_SYSTEM} (starter)", timeout=PATIENCE_MS)
+    expect(admin.locator("main")).to_contain_text("eigenchannel (starter)", timeout=PATIENCE_MS)
     expect(admin.locator("main figure").first).to_be_visible(timeout=PATIENCE_MS)
 
     with admin.expect_download() as download:

@@ -73,7 +73,7 @@ def work(rounds: int | None = None) -> None:
         if number == rounds or (settings.DATA_DIR / "enough").exists():
             break
         trial_set = import_set(number, watch)
-        model = start_training("uws-smm", background, overrides={"components": 16}, seed=number)
+        model = start_training("uws-smm", background, overrides={"components": 16, "scenes": 8}, seed=number)
         watch.follow("training", model.job)
         model.refresh_from_db()
         run = start_run(trial_set, model)

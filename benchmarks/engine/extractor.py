@@ -5,21 +5,24 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import sherpa_onnx
+import soxr
 
 from benchmarks.engine.material import SPEECH, Material
-from benchmarks.figures import Figure, best_seconds
+from benchmarks.figures import Figure, race, speed_up
 from engine.audio.decoding import read_sound
-from engine.features.filterbank import RATE
+from engine.features import frames
+from engine.features.filterbank import HOP, RATE
 from engine.features.frames import Floats
+from engine.features.speech import speech_spans
 from engine.formats.recordings import read_recordings
 from engine.parallel import core_count, in_threads
 from engine.systems.campplus import campplus_address, checked_campplus
-from engine.systems.embedding import embed_pieces
-from engine.systems.embedding_network import FilterBank, read_network
+from engine.systems.embedding import Campplus, embed_pieces
+from engine.systems.embedding_network import read_network
 
 SECONDS = 180
 REPEATS = 3
-FILTER_BANK = FilterBank("3d-speaker")
+FILTER_BANK = Campplus().bands
 
 
 def network_file() -> Path:
@@ -62,24 +65,22 @@ def campplus_figures(material: Material) -> Iterator[Figure]:
     network, sounds = checked_campplus(read_network(str(path))), microphone_sounds(2 * cores)
     single, threaded = sherpa_extractor(path, 1), sherpa_extractor(path, cores)
 
+    def speech(samples: Floats) -> Floats:
+        spans = speech_spans(soxr.resample(samples, RATE, frames.RATE))
+        return FILTER_BANK.extract(samples).within(spans).values
+
     def extract(samples: Floats) -> Floats:
-        bands = FILTER_BANK.extract(samples).values
+        bands = speech(samples)
         return embed_pieces(network, bands, most=len(bands))
 
-    ours = best_seconds(lambda: list(in_threads(extract, sounds)), REPEATS)
     peers = {
-        "a recording on each core": best_seconds(lambda: list(in_threads(single, sounds)), REPEATS),
-        f"{cores} threads on each recording": best_seconds(lambda: list(map(threaded, sounds)), REPEATS),
+        "sherpa-onnx with a recording on each core": lambda: list(in_threads(single, sounds)),
+        f"sherpa-onnx with {cores} threads on each": lambda: list(map(threaded, sounds)),
     }
-    audio = SECONDS * len(sounds)
-    yield Figure(
-        f"CAM++ vectors, {audio // 60} minutes",
-        min(peers.values()) / ours,
-        "x",
-        at_least=2,
-        beside=f"HASR {ours:.3g} s, {audio / ours:.0f} times real time",
+    seconds, audio = (
+        race({"HASR": lambda: list(in_threads(extract, sounds)), **peers}, REPEATS),
+        SECONDS * len(sounds),
     )
-    for way, seconds in peers.items():
-        yield Figure(f"  against sherpa-onnx, {way}", seconds / ours, "x", beside=f"{seconds:.3g} s")
-    heard = sum(FILTER_BANK.extract(samples).seconds for samples in sounds)
+    yield speed_up(f"CAM++ vectors, {audio // 60} minutes", seconds, min(peers, key=seconds.__getitem__), 2)
+    heard = sum(len(speech(samples)) for samples in sounds) * HOP / RATE
     yield Figure("  share of the audio that HASR hears as speech", 100 * heard / audio, "%")

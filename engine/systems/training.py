@@ -135,9 +135,9 @@ class Training:
         text = (
             "Logistic regression on the score, each side's duration and the pair of sources, then small "
             "networks that allow for what else the sides share and for how far each lies from the "
-            f"background. Its trials are whole and cut recordings of {sum(map(len, self.held_out))} background speakers "
-            f"in {sum(map(session_count, self.held_out))} sessions, scored in {len(self.folds)} folds by "
-            "systems fitted without them"
+            f"background. Its trials are whole and cut recordings of {sum(map(len, self.held_out))} "
+            f"background speakers in {sum(map(session_count, self.held_out))} sessions, scored in "
+            f"{len(self.folds)} folds by systems fitted without them"
         )
         if self.corpora:
             text += f", and of {sum(len(corpus.speakers) for corpus in self.corpora)} speakers from elsewhere"

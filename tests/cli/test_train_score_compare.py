@@ -6,6 +6,7 @@ import pytest
 from engine.evaluation.metrics import measure_scores
 from engine.formats.recordings import write_recordings
 from hasr.cli import main
+from tests.engine.systems.networks import tiny_network
 from tests.engine.systems.speakers import RATE, recorded, speech, written
 from tests.shared import SHARED, needs_shared
 
@@ -28,7 +29,7 @@ def test_a_trained_model_scores_a_list_and_a_pair(tmp_path, capsys):
         tmp_path / "background.csv", [recorded(tmp_path, s, i) for s in range(10) for i in (0, 1)]
     )
     command = "train uws3 --condition 1conv4w-1conv4w --set components=8 --background background.csv --out m"
-    main(command.split())
+    main([*command.split(), "--set", "scenes=8"])
     assert "System: uws-smm-bilateral" in capsys.readouterr().out
 
     written(tmp_path, "a", speech(100, 0, 8))
@@ -57,6 +58,27 @@ def test_a_trained_model_scores_a_list_and_a_pair(tmp_path, capsys):
     assert "No decision (test: no speech" in capsys.readouterr().out
 
 
+def test_raw_scores_and_references_are_named_as_such(tmp_path, capsys):
+    write_recordings(tmp_path / "reference.csv", [recorded(tmp_path, s, 0, seconds=4) for s in range(9)])
+    for name, speaker, session in [("a", 100, 0), ("b", 100, 1), ("c", 102, 0)]:
+        written(tmp_path, name, speech(speaker, session, 4))
+    (tmp_path / "trials.csv").write_text("enrol,test,answer\na.wav,b.wav,same\na.wav,c.wav,different\n")
+    main(["score", "uws-smm", "--trials", "trials.csv", "--out", "raw.csv", "--raw"])
+    assert "decision" not in rows(tmp_path / "raw.csv")[0]
+    capsys.readouterr()
+    main(["metrics", "raw.csv"])
+    assert "take the scores as natural-log" not in capsys.readouterr().out
+    main(["compare", "a.wav", "b.wav", "--model", str(tiny_network(tmp_path / "tiny.onnx"))])
+    assert "Raw score: 0." in capsys.readouterr().out
+    main(["score", "uws-smm", "--trials", "trials.csv", "--out", "s.csv", "--reference", "reference.csv"])
+    assert "against 9 unlabelled recordings" in (tmp_path / "s.csv.description.txt").read_text()
+    main(["compare", "a.wav", "a.wav", "--reference", "reference.csv"])
+    said = capsys.readouterr().out
+    assert "Note: the same audio is on both sides" in said
+    assert "against 9 unlabelled recordings" in said
+    assert "times as likely" not in said
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [
@@ -68,6 +90,10 @@ def test_a_trained_model_scores_a_list_and_a_pair(tmp_path, capsys):
         ("score nothing --trials trials.csv", "no such model"),
         ("score uws-smm --trials trials.csv --out trials.csv", "would overwrite"),
         ("score uws-smm --trials trials.csv --out absent/scores.csv", "folder that exists"),
+        ("compare a.wav a.wav --model campplus", "hasr get campplus"),
+        ("compare a.wav a.wav --reference absent.csv", "absent.csv"),
+        ("get campplus --from a.wav", "not a whole ONNX model"),
+        ("get campplus --from absent.onnx", "absent.onnx: there is no such file"),
         ("compare a.wav absent.wav", "absent.wav: there is no such file"),
     ],
 )
@@ -104,4 +130,4 @@ def test_the_starter_recognises_real_speakers_across_sources(tmp_path, capsys):
     )
     assert measures.eer < 0.15
     assert measures.cllr < 0.6
-    assert "calibrated on read speech" in capsys.readouterr().err
+    assert "trained on read speech" in capsys.readouterr().err

@@ -34,14 +34,16 @@ def background(db):
 def test_a_trained_model_keeps_its_overrides_and_can_be_downloaded(
     admin_client, background, run_jobs, tmp_path
 ):
-    admin_client.post("/systems/train/?system=uws-smm", form_for("uws-smm", background, components=8))
+    admin_client.post(
+        "/systems/train/?system=uws-smm", form_for("uws-smm", background, components=8, scenes=8)
+    )
     stored = TrainedModel.objects.get()
-    assert stored.overrides == {"components": 8}
+    assert stored.overrides == {"components": 8, "scenes": 8}
     assert stored not in usable_models()
     assert run_jobs().problems == []
     assert stored in usable_models()
     page = admin_client.get(stored.get_absolute_url()).text
-    assert "<dt>Changed settings</dt><dd>components=8</dd>" in page
+    assert "<dt>Changed settings</dt><dd>components=8, scenes=8</dd>" in page
     assert page.count("Training time") == 1
     (tmp_path / "model").write_bytes(
         admin_client.get(reverse("machines:model_file", args=[stored.pk])).content
@@ -52,7 +54,7 @@ def test_a_trained_model_keeps_its_overrides_and_can_be_downloaded(
 
 
 def test_an_embedding_model_trains_on_an_uploaded_network(admin_client, background, run_jobs, tmp_path):
-    url, form = "/systems/train/?system=embedding", form_for("embedding", background, copies=0)
+    url, form = "/systems/train/?system=embedding", form_for("embedding", background, copies=0, scenes=8)
     assert "Either name a network or upload one" in admin_client.post(url, form).text
     tiny_network(tmp_path / "tiny.onnx")
     with (tmp_path / "tiny.onnx").open("rb") as file:

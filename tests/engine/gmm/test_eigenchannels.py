@@ -32,6 +32,10 @@ def heard(ubm, counts, shifts):
     return Statistics(counts, counts[:, None] * (ubm.means + ubm.deviations * shifts), np.empty(0), 0.0)
 
 
+def compensate(channels, ubm, statistics):
+    return channels.compensated(ubm, statistics, channels.channel(ubm, statistics))
+
+
 def test_compensation_is_a_ridge_regression_weighted_by_counts(ubm, channels, random):
     counts, shifts = random.uniform(0, 9, COMPONENTS), random.normal(size=ubm.means.shape)
     design, roots = channels.directions.reshape(RANK, -1).T, np.sqrt(counts).repeat(DIMENSIONS)
@@ -39,7 +43,7 @@ def test_compensation_is_a_ridge_regression_weighted_by_counts(ubm, channels, ra
         np.vstack([design * roots[:, None], np.eye(RANK)]), np.append(shifts.ravel() * roots, [0] * RANK)
     )[0]
     expected = heard(ubm, counts, shifts - (design @ channel).reshape(shifts.shape))
-    assert channels.compensated(ubm, heard(ubm, counts, shifts)).sums == pytest.approx(
+    assert compensate(channels, ubm, heard(ubm, counts, shifts)).sums == pytest.approx(
         expected.sums, abs=1e-4
     )
 
@@ -47,7 +51,7 @@ def test_compensation_is_a_ridge_regression_weighted_by_counts(ubm, channels, ra
 def test_a_long_recording_is_the_same_through_any_learned_channel(ubm, channels, random):
     counts, speaker = 1e6 * ubm.weights, random.normal(size=ubm.means.shape)
     channel = np.tensordot(random.normal(size=RANK), channels.directions, 1)
-    plain, moved = (channels.compensated(ubm, heard(ubm, counts, s)) for s in (speaker, speaker + channel))
+    plain, moved = (compensate(channels, ubm, heard(ubm, counts, s)) for s in (speaker, speaker + channel))
     assert moved.sums / counts[:, None] == pytest.approx(plain.sums / counts[:, None], abs=1e-3)
 
 
@@ -78,6 +82,6 @@ def test_principal_rows_match_a_full_decomposition(random):
 @pytest.mark.parametrize(("rank", "expected"), [(0, 0), (50, 4)])
 def test_the_rank_may_be_zero_or_more_than_the_data_support(ubm, random, rank, expected):
     fitted = fit_eigenchannels(ubm, [random.normal(size=(4, *ubm.means.shape))], 4, rank, seed=0)
-    compensated = fitted.compensated(ubm, heard(ubm, np.ones(COMPONENTS), np.zeros(ubm.means.shape)))
+    compensated = compensate(fitted, ubm, heard(ubm, np.ones(COMPONENTS), np.zeros(ubm.means.shape)))
     assert len(fitted.steps) == expected
     assert compensated.sums == pytest.approx(ubm.means)

@@ -29,4 +29,4 @@ def strangers(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def model(background, cache):
-    return train("uws-smm", background, overrides={"components": 16}, cache=cache)
+    return train("uws-smm", background, overrides={"components": 16, "scenes": 8}, cache=cache)

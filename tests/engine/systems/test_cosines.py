@@ -28,7 +28,7 @@ EVERY_PAIR = Trials(STRANGERS, STRANGERS, *np.indices((8, 8)).reshape(2, -1))
 
 def scores(trials, normaliser=zt_norm):
     cohort = Cohort.fit(BACKGROUND, VECTORS.get, 100, 30)
-    return normalised_cosines(trials, VECTORS.get, cohort, normaliser, silent)
+    return normalised_cosines(trials, VECTORS.get, cohort, normaliser, silent).own
 
 
 def cosine(first, second):

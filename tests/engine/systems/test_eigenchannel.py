@@ -11,7 +11,7 @@ from engine.systems import augmentation
 from engine.systems.catalogue import load_model, train
 from engine.systems.voices import Voice
 
-SMALL = {"components": 16, "rank": 6, "copies": 1}
+SMALL = {"components": 16, "rank": 6, "copies": 1, "scenes": 8}
 
 
 @pytest.fixture(scope="module")

@@ -5,11 +5,17 @@ import pytest
 import soxr
 
 from engine.errors import InputError
-from engine.systems.catalogue import load_model, prepared_recipe, train
+from engine.recording import Pair
+from engine.systems.cache import Cache
+from engine.systems.catalogue import load_model, recipe_for, train
 from engine.systems.embedding import embed_pieces, fit_wccn
 from engine.systems.embedding_network import FilterBank, read_network
 from tests.engine.systems.networks import tiny_network
 from tests.engine.systems.speakers import RATE, speech
+
+
+def prepared_recipe(system, overrides):
+    return recipe_for(system, overrides).prepared()
 
 
 @pytest.fixture
@@ -20,14 +26,26 @@ def network(tmp_path):
 def test_a_trained_model_tells_strangers_apart_without_its_network_file(
     background, strangers, cache, network, tmp_path
 ):
-    model = train("embedding", background, overrides={"network": network}, cache=cache)
+    model = train("embedding", background, overrides={"network": network, "scenes": 8}, cache=cache)
     model.save(tmp_path / "model.npz")
     network.unlink()
     sides = [own[0] for own in strangers], [own[2] for own in strangers]
     llrs = load_model(tmp_path / "model.npz").score_matrix(*sides)
     assert llrs.argmax(axis=1).tolist() == [0, 1, 2, 3]
     assert llrs == pytest.approx(model.score_matrix(*sides, cache=cache), abs=1e-4)
-    assert "pretrained wespeaker network giving 96 values" in model.describe()["Network"]
+    assert "pretrained wespeaker network" in model.describe()["Network"]
+
+
+def test_without_a_background_a_network_gives_its_plain_cosine(strangers, network, tmp_path):
+    pair = Pair((strangers[0][0],), strangers[0][1])
+    train("embedding", [], overrides={"network": network}).save(tmp_path / "plain.npz")
+    [direct], [saved] = (load_model(each).score([pair]) for each in (network, tmp_path / "plain.npz"))
+    reader = prepared_recipe("embedding", {"network": network}).reader(Cache(tmp_path))
+    bands = [reader.part(side).features(reader.front_ends[0]).values for side in strangers[0][:2]]
+    first, second = map(read_network(str(network)).embed, bands)
+    assert direct == saved
+    assert (direct.llr, direct.cause) == (None, "")
+    assert direct.raw == pytest.approx(first @ second, abs=1e-5)
 
 
 def test_other_weights_under_the_same_name_make_another_recipe(network):
@@ -44,7 +62,7 @@ def test_other_weights_under_the_same_name_make_another_recipe(network):
 )
 def test_the_family_goes_by_the_input_name_unless_given(tmp_path, input_name, given, family):
     overrides = {"network": tiny_network(tmp_path / "a.onnx", input_name), "family": given}
-    assert prepared_recipe("embedding", overrides).front_ends() == (FilterBank(family),)
+    assert prepared_recipe("embedding", overrides).front_ends() == (FilterBank(family, loud_only=False),)
 
 
 @pytest.mark.parametrize(

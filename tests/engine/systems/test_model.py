@@ -9,10 +9,11 @@ import soundfile
 from engine.errors import InputError
 from engine.gmm.scoring import mean_ratios, stack_models
 from engine.recording import Pair, Recording, content_hash
-from engine.systems import gmm_ubm, voices
+from engine.systems import gmm_ubm, parts, voices
 from engine.systems.cache import Cache
-from engine.systems.catalogue import STARTER_FOLDER, STARTERS, load_model
+from engine.systems.catalogue import load_model
 from engine.systems.recipe import Trials
+from engine.systems.starters import STARTER_FOLDER
 from tests.engine.systems.speakers import RATE, speech, written
 
 
@@ -36,8 +37,8 @@ def test_a_score_is_t_normed_by_the_matching_cohort(model, strangers, cache):
     trials = Trials([first], [second], np.array([0]), np.array([0]))
     bilateral = replace(model.scorer, recipe=replace(model.recipe, bilateral=True))
     forward, backward = t_normed(first, second), t_normed(second, first)
-    assert model.scorer.scores(trials, lambda *_: None).item() == pytest.approx(forward, abs=1e-4)
-    assert bilateral.scores(trials, lambda *_: None).item() == pytest.approx(
+    assert model.scorer.scores(trials, lambda *_: None).own.item() == pytest.approx(forward, abs=1e-4)
+    assert bilateral.scores(trials, lambda *_: None).own.item() == pytest.approx(
         (forward + backward) / 2, abs=1e-4
     )
 
@@ -89,12 +90,12 @@ def test_a_named_channel_and_an_excerpt_are_what_is_scored(model, strangers, tmp
 def test_no_decision_names_the_side_and_the_cause_and_the_rest_go_on(model, strangers, tmp_path):
     good = strangers[0][0]
     noise = written(tmp_path, "noise", np.random.default_rng(0).normal(0, 0.1, 9 * RATE))
-    click, brief = written(tmp_path, "click", np.ones(3) / 2), replace(good, end=1)
+    click, brief = written(tmp_path, "click", np.ones(3) / 2), replace(good, end=0.6)
     verdicts = model.score(
         [Pair((noise,), good), Pair((good,), brief), Pair((click,), noise), Pair((good,), good)]
     )
     assert [verdict.llr is None for verdict in verdicts] == [True, True, True, False]
-    assert verdicts[0].cause == "enrolment: no speech, only silence or noise"
+    assert verdicts[0].cause == "enrolment: no speech, only silence, noise or music"
     assert verdicts[1].cause.startswith("test: too little speech")
     assert np.isnan(model.score_matrix([good, noise], [good])).ravel().tolist() == [False, True]
     assert model.evidence(Pair((good,), noise)).cause.startswith("test: no speech")
@@ -154,7 +155,7 @@ def test_the_cache_follows_content_and_survives_damage(model, strangers, tmp_pat
     enrol, test, cache = strangers[0][0], written(tmp_path, "test", speech(100, 9, 8)), tmp_path / "cache"
     same = llr(model, enrol, test, cache=cache)
     with monkeypatch.context() as patch:
-        patch.setattr(voices, "read_sound", None)
+        patch.setattr(parts, "read_sound", None)
         assert (
             llr(model, enrol, Recording("moved", shutil.copy(test.path, tmp_path / "b.wav")), cache=cache)
             == same
@@ -184,7 +185,7 @@ def test_a_file_that_is_not_a_current_model_is_refused(model, tmp_path):
 
 def test_starters_are_small_and_say_what_they_are():
     assert sum(path.stat().st_size for path in STARTER_FOLDER.iterdir()) < 25e6
-    for name in STARTERS:
+    for name in ("eigenchannel", "uws-smm"):
         starter = load_model(name)
         assert starter.system == name
         assert "read speech" in starter.caveat

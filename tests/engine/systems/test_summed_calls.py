@@ -5,6 +5,7 @@ import pytest
 
 from engine.recording import Pair
 from engine.systems.catalogue import load_model
+from engine.systems.scoring import TrialScorer
 from tests.engine.systems.speakers import RATE, speech, written
 
 TURN_SECONDS = 4
@@ -27,6 +28,19 @@ def test_a_summed_test_finds_the_enrolled_speaker_in_either_seat(model, stranger
     first, second, absent = model.with_summed(enrol=False, test=True).score(pairs, cache=cache)
     assert min(first.llr, second.llr) > max(absent.llr, whole[0].llr, whole[1].llr)
     assert first.test_seconds == pytest.approx(whole[0].test_seconds / 2, rel=0.2)
+
+
+def test_a_summed_tests_ratio_is_the_mean_of_its_two_speakers(model, strangers, call, cache, monkeypatch):
+    each, outcomes = [], TrialScorer.outcomes
+    monkeypatch.setattr(
+        TrialScorer, "outcomes", lambda *given: each.append(outcomes(*given)) or each[0].copy()
+    )
+    [verdict] = model.with_summed(enrol=False, test=True).score(
+        [Pair((strangers[0][0],), call(102, 100))], cache=cache
+    )
+    assert len(each[0]) == 2
+    assert np.exp(verdict.llr) == pytest.approx(np.exp(each[0]["llr"]).mean(), rel=1e-4)
+    assert verdict.raw == pytest.approx(each[0]["raw"].max(), abs=1e-4)
 
 
 def test_evidence_lies_in_the_enrolled_speakers_turns(model, strangers, call, cache):

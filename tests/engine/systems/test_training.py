@@ -5,13 +5,16 @@ import numpy as np
 import pytest
 
 from engine.errors import InputError
+from engine.recording import Pair
 from engine.systems import training
 from engine.systems.catalogue import CONDITIONS, SYSTEMS, load_model, recipe_for, train
 from engine.systems.gmm_ubm import GmmScorer, GmmUbm
 from engine.systems.ubm import shares
+from engine.systems.verdicts import CALIBRATED_ON
 from engine.systems.voices import Voice
+from tests.engine.systems.speakers import recorded
 
-SMALL = {"components": 16}
+SMALL = {"components": 16, "scenes": 8}
 SYSTEMS_2006 = [name for name in SYSTEMS if name.startswith(("uws", "cst"))]
 
 
@@ -28,7 +31,7 @@ def tells_speakers_apart(model, strangers, cache):
 def test_each_system_tells_speakers_apart_and_scores_the_same_from_its_file(
     system, background, strangers, cache, tmp_path
 ):
-    overrides = {name: 16 for name in SYSTEMS[system].settings if name.endswith("components")}
+    overrides = {name: 16 for name in SYSTEMS[system].settings if name.endswith("components")} | {"scenes": 8}
     model = train(system, background, overrides=overrides, cache=cache)
     assert tells_speakers_apart(model, strangers, cache)
     model.save(tmp_path / "model")
@@ -98,7 +101,7 @@ def test_the_seed_and_not_the_order_of_rows_decides_the_model(model, background,
 
 
 def test_a_model_is_cached_by_its_audio_labels_and_settings(model, background, cache, monkeypatch):
-    monkeypatch.setattr(training, "fit_model", None)
+    monkeypatch.setattr(training, "fit_system", lambda *_: None)
     assert train(
         "uws-smm", background, overrides=SMALL | {"summed_test": "yes"}, cache=cache
     ).recipe.summed_test
@@ -108,7 +111,7 @@ def test_a_model_is_cached_by_its_audio_labels_and_settings(model, background, c
         (background, {"seed": 1}),
         (background, {"overrides": {"top": 3}}),
     ]:
-        with pytest.raises(TypeError, match="not callable"):
+        with pytest.raises(AttributeError, match="NoneType"):
             train("uws-smm", recordings, **{"overrides": SMALL, "cache": cache} | options)
 
 
@@ -121,7 +124,13 @@ def test_calibration_trials_use_unfitted_speakers_and_other_sessions(background,
     monkeypatch.setattr(
         GmmScorer, "scores", lambda self, t, *rest: scored.append(t) or scores(self, t, *rest)
     )
-    settings = {"cohort_female": 6, "cohort_seconds": 4, "cohort_recordings": 2, "components": 8192}
+    settings = {
+        "cohort_female": 6,
+        "cohort_seconds": 4,
+        "cohort_recordings": 2,
+        "components": 8192,
+        "scenes": 8,
+    }
     model = train("uws-smm", background, overrides=settings | {"speaker_seconds": 0.3}, cache=cache)
     assert len(scored) == 2
     for voices, trials in zip(fitted, scored, strict=False):
@@ -159,6 +168,31 @@ def test_eight_speakers_and_one_source_are_enough(background, strangers, cache):
     assert "sexes pooled" in model.describe()["Training data"]
     llrs = matrix(model, strangers, cache)
     assert llrs.diagonal().mean() > llrs.mean()
+
+
+def test_a_calibration_that_fails_on_held_out_speakers_leaves_raw_scores(
+    background, strangers, cache, tmp_path
+):
+    # Half of the returning speakers have swapped their second sessions with a neighbour.
+    swapped = {"s0": "s4", "s4": "s0", "s1": "s5", "s5": "s1"}
+    muddled = [
+        replace(r, speaker=swapped.get(r.speaker, r.speaker)) if r.session == "1" else r for r in background
+    ]
+    train("uws-smm", muddled, overrides=SMALL, cache=cache).save(tmp_path / "model")
+    model = load_model(tmp_path / "model")
+    assert "calibration failed on held-out speakers" in model.caveat
+    same, different = model.score([Pair((strangers[0][0],), own[2]) for own in strangers[:2]], cache=cache)
+    assert (same.llr, same.cause, model.thresholds) == (None, "", {})
+    assert same.score > different.score
+
+
+def test_other_corpora_calibrate_a_model_without_becoming_its_training_audio(background, cache, tmp_path):
+    one_sitting = [replace(recorded(tmp_path, s, n), session="x") for s in range(300, 306) for n in (0, 1)]
+    model = train("uws-smm", background, overrides=SMALL, corpora=[one_sitting], cache=cache)
+    assert "6 speakers from elsewhere" in model.describe()["Calibration"]
+    assert model.score([Pair((one_sitting[0],), one_sitting[1])], cache=cache)[0].notes == (CALIBRATED_ON,)
+    with pytest.raises(InputError, match="at least 4 speakers with two files each"):
+        train("uws-smm", background, overrides=SMALL, corpora=[one_sitting[::2]], cache=cache)
 
 
 def test_a_change_of_source_is_not_learned_as_a_change_of_speaker(background, strangers, cache):
