@@ -20,7 +20,8 @@ SURELY_SAME = np.log(300)  # a reference with such a ratio is that speaker, and 
 LIKE_ITSELF = 0.45  # of the way from impostors' scores to a recording's own, at which two are one speaker
 # A reference tells more than the pair alone, so ratios may be a little bolder than the model's own, which
 # allow for whatever the sides might share. docs/calibration.md says how these two were set.
-SLOPE, OFFSET = 1.15, 0.5
+SLOPE, OFFSET = 1.1, 0.4
+SECONDS_RANGE = 1, 4  # of the shorter side, over which the reference comes into force
 QUARTILES = (0.25, 0.5, 0.75)
 QUARTILE_RANGE = 1.35  # of a normal distribution, in deviations
 
@@ -54,7 +55,7 @@ class Impostors:
 
     centre: Doubles
     spread: Doubles
-    voices: Doubles  # about how many different people that rests on
+    reliance: Doubles  # from 0, when that rests on very few people or very little speech, to 1
 
     def standardised(self, scores: Doubles) -> Doubles:
         """S-norm, for scores that are not ratios."""
@@ -66,7 +67,7 @@ class Impostors:
         Impostors who score low raise nothing, since the reference may be unlike the trial.
         """
         referred = SLOPE * llrs + OFFSET - np.maximum(self.centre + 2 * self.spread, 0)
-        return llrs + np.clip((self.voices - 2) / (LEAST_VOICES - 2), 0, 1) * (referred - llrs)
+        return llrs + self.reliance * (referred - llrs)
 
 
 def impostors_of(
@@ -88,7 +89,9 @@ def impostors_of(
         alike = others * (np.array([voice.sex for voice in voices])[:, None] == sexes)
         used = np.where(alike.sum(axis=1, keepdims=True) >= LEAST_VOICES, alike, others)
         low, middle, high = weighted_quantiles(scores, used, QUARTILES)
-        return np.column_stack([middle, (high - low) / QUARTILE_RANGE, used.sum(axis=1)])
+        reliance = np.interp(used.sum(axis=1), (2, LEAST_VOICES), (0, 1))
+        reliance *= np.interp([voice.seconds for voice in voices], SECONDS_RANGE, (0, 1))
+        return np.column_stack([middle, (high - low) / QUARTILE_RANGE, reliance])
 
     first = levels(trials.enrolments, matrix(trials.enrolments, reference))[trials.enrol]
     second = levels(trials.tests, matrix(reference, trials.tests).T)[trials.test]

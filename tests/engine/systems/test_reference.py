@@ -35,11 +35,11 @@ def test_a_speaker_with_many_recordings_gets_one_vote(shift):
 
 
 def test_ratios_fall_where_impostors_score_high_and_barely_move_otherwise():
-    llrs, many = np.full(3, 2.0), np.full(3, 20)
-    high, low, remote = Impostors(np.array([2, -4, -40]), np.ones(3), many).recalibrated(llrs)
+    llrs, reliance = np.full(3, 2.0), np.ones(3)
+    high, low, remote = Impostors(np.array([2, -4, -40]), np.ones(3), reliance).recalibrated(llrs)
     assert high < 0
     assert low == remote == pytest.approx(2, abs=1)
-    assert Impostors(np.full(3, 2), np.ones(3), many / 20).recalibrated(llrs) == pytest.approx(llrs)
+    assert Impostors(np.full(3, 2), np.ones(3), 0 * reliance).recalibrated(llrs) == pytest.approx(llrs)
 
 
 def test_a_reference_is_heard_but_its_labels_order_and_repeats_are_not(model, strangers, reference, cache):
