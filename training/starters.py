@@ -23,10 +23,9 @@ CORPORA = ("accented", "an4", "arabic", "children")
 UNHEARD = ("old-home-living-room", "tall-coffee-shop", "washing-machine", "hungarian-dance", "vibe-ace")
 SCENES = {CAMPPLUS: 160, "eigenchannel": 480, "uws-smm": 480}
 CREDIT = (
-    "A starter model, trained on read speech from LibriSpeech (Panayotov, Chen, Povey and Khudanpur, 2015; "
-    "CC BY 4.0), and also calibrated on speechocean762, CMU AN4 and Arabic Speech Commands (CC BY 4.0)."
+    "trained on read speech from LibriSpeech (Panayotov, Chen, Povey and Khudanpur, 2015; CC BY 4.0), and "
+    "also calibrated on speechocean762, CMU AN4 and Arabic Speech Commands (CC BY 4.0)."
 )
-NETWORK_CREDIT = "Its network is 3D-Speaker's CAM++ (Apache-2.0)."
 
 
 def starter_training(name: str, speech: Path, sounds: Path) -> Training:
@@ -46,7 +45,12 @@ def starter_training(name: str, speech: Path, sounds: Path) -> Training:
 
 def ship(model: Model) -> None:
     """Write the model into the package, without any pretrained network."""
-    credited = model.with_caveat(f"{CREDIT} {NETWORK_CREDIT}" if model.system == CAMPPLUS else CREDIT)
+    what = (
+        "3D-Speaker's CAM++ network (Apache-2.0), with a back end"
+        if model.system == CAMPPLUS
+        else "A starter model,"
+    )
+    credited = model.with_caveat(f"{what} {CREDIT}")
     arrays = {name: array for name, array in credited.arrays().items() if f"{name}.npy" != NETWORK_MEMBER}
     with replacing(shipped_file(model.system)) as file:
         np.savez_compressed(file, **arrays)

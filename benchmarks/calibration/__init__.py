@@ -85,7 +85,7 @@ def corpus_figures(training: Training) -> Iterator[Figure]:
             )
             yield from figures
             own += [] if is_words else [figures[0].value]
-            yield from reference_figures(model, pairs, round(figures[0].value, 3), is_long=length == "long")
+            yield from reference_figures(model, pairs, figures[0].value, is_long=length == "long")
     for length, own in costs.items():
         yield Figure(f"{system} {length}: mean Cllr", float(np.mean(own)), at_most=TARGETS[system][length][1])
 

@@ -12,9 +12,11 @@ from engine.audio.channels import Condition, apply_condition
 from engine.audio.channels.condition import unclipped
 from engine.audio.channels.effects import convolved
 from engine.audio.channels.scenes import RATE, mixed
-from engine.audio.decoding import Sound
+from engine.audio.decoding import Sound, read_sound
 from engine.features.frames import Floats
+from engine.recording import Recording
 
+ANNOUNCER = "0036-1.opus"
 Change = Callable[[Floats, np.random.Generator], Floats]
 
 
@@ -57,6 +59,12 @@ def music_intro(samples: Floats, random: np.random.Generator) -> Floats:
     return np.concatenate([intro * (samples.std() / intro.std()), samples])
 
 
+def announcement(samples: Floats, random: np.random.Generator) -> Floats:
+    """Someone else's 5 s of speech come first, as when a call begins with a recorded message."""
+    message = Recording("", SHARED / "speech" / "unlike" / "accented" / "audio" / ANNOUNCER, end=5)
+    return np.append(read_sound(message, RATE).samples, samples)
+
+
 def internet_call(samples: Floats, random: np.random.Generator) -> Floats:
     call = apply_condition(Sound(samples, RATE), Condition(telephone="voip"))
     return soxr.resample(call.samples, call.rate, RATE)
@@ -69,6 +77,7 @@ CONDITIONS: dict[str, Change] = {
     "coffee shop": in_room("rooms/tall-coffee-shop-distant.flac"),
     "long pauses": long_pauses,
     "music intro": music_intro,
+    "announcement": announcement,
     "music behind": behind("music/hungarian-dance.opus", 15),
     "washing machine": behind("noise/washing-machine.opus", 10),
     "internet call": internet_call,

@@ -12,7 +12,8 @@ from engine.audio.decoding import read_sound
 from engine.features.cepstra import log_energy
 from engine.features.frames import RATE, Floats
 from engine.features.front_ends import FRONT_ENDS, Cepstral
-from engine.features.survey import SURVEY
+from engine.features.speech import speech_spans
+from engine.features.survey import Survey
 from engine.parallel import in_threads
 from engine.recording import Recording
 
@@ -45,7 +46,8 @@ def detection_figures(material: Material) -> Iterator[Figure]:
         f"Speech detection, {FRONT_ENDS[name].detector}": partial(detect, FRONT_ENDS[name])
         for name in ("SET1", "SET3", "CST")
     }
-    works["The check for speech, with sex and source profiles"] = SURVEY.extract
+    works["Speech detection, trained"] = speech_spans
+    works["Profiles of sex and source"] = Survey().extract
     hour = material.sounds[: len(material.hour)]
     for name, work in works.items():
         seconds = best_seconds(lambda work=work: list(in_threads(work, hour)))  # type: ignore[misc]

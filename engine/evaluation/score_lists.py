@@ -35,10 +35,12 @@ def summarise_list(
     scores = np.full(len(rows), np.nan) if rows.score is None else rows.score
     names = list(dict.fromkeys(rows.judge or []))
     judge = codes(rows.judge) if rows.judge else np.zeros(len(rows), np.int64)
-    decisions, by_threshold = _decisions(rows, scores, judge)
-    is_llr = np.full(len(rows), llrs)
+    is_llr, at_zero = np.full(len(rows), llrs), scores.copy()
     if KIND_COLUMN in rows.conditions:
         is_llr &= np.array([kind.casefold() in ("llr", "") for kind in rows.conditions[KIND_COLUMN]])
+        # A score that the file itself calls raw has no threshold at 0.
+        at_zero[[kind.casefold() == "raw" for kind in rows.conditions[KIND_COLUMN]]] = np.nan
+    decisions, by_threshold = _decisions(rows, at_zero, judge)
     sides = _sides(rows)
     enrol, test = link_speakers(sides[0], sides[1], is_same)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.features.cepstra import log_energy, triangular_filters
+from engine.features.cepstra import FILTERS, log_energy, triangular_filters
 from engine.features.detection import ABOVE_NOISE, level_above_noise, pitch, pitch_frames, power_spectra
 from engine.features.frames import FFT_SIZE, HOP, RATE, WINDOW, Features, Floats
 
@@ -44,9 +44,6 @@ class Survey:
 
     def normalise(self, values: Floats) -> Floats:
         return values
-
-
-SURVEY = Survey()
 
 
 def purity(spectra: Floats) -> Floats:
@@ -91,3 +88,9 @@ def profile(survey: Floats) -> NDArray[np.float64]:
     shapes = voiced[:, BANDS] - voiced[:, BANDS].mean(axis=1, keepdims=True)
     quartiles = np.quantile(voiced[:, LOG_PITCH], [0.25, 0.5, 0.75])
     return np.concatenate([quartiles, shapes.mean(axis=0), shapes.std(axis=0)], dtype=np.float64)
+
+
+def coarse_spectrum(profile: NDArray[np.float64] | None) -> NDArray[np.float64]:
+    """From a `profile`: how far each of the upper quarters of the spectrum lies above the one below it."""
+    assert profile is not None
+    return np.diff(profile[3 : 3 + FILTERS].reshape(4, -1).mean(axis=1))

@@ -16,6 +16,7 @@ from engine.systems.development import LEAST_SPEAKERS, Development, enough_retur
 from engine.systems.development_trials import Meeting, TrialMaker
 from engine.systems.model import Model
 from engine.systems.provenance import stretches
+from engine.systems.recipe import SETTINGS_OF_USE, Recipe
 from engine.systems.regions import Region
 from engine.systems.training import SESSIONS_GUESSED, develop
 
@@ -24,9 +25,17 @@ LEAST_GAIN = 0.02  # in held-out Cllr; less than this is chance
 
 
 def adapt_model(
-    starter: Model, background: Sequence[Recording], seed: int, cache: Cache, progress: Progress
+    starter: Model,
+    wanted: Recipe,
+    background: Sequence[Recording],
+    seed: int,
+    cache: Cache,
+    progress: Progress,
 ) -> Model:
     """The starter with its ratios adjusted near the background, if that helps on held-out speakers."""
+    starter = replace(
+        starter, recipe=starter.recipe.overridden({n: getattr(wanted, n) for n in SETTINGS_OF_USE})
+    )
     assert starter.calibration
     reader = starter.recipe.reader(cache)
     voices = with_labels(named_voices(background, reader, stage(progress, 0, 0.5)), starter.labeller)
@@ -54,6 +63,8 @@ def adapt_model(
         calibration, outcome = adjusted(calibration, halves, len(speakers))
 
     own = starter.provenance
+    verdict = "The background was too small to train a model of its own, so this is the starter, "
+    verdict += "adjusted to it." if calibration.adjustment else "unchanged."
     text = (
         f"The {starter.system} starter was kept, since this background is too small to replace it: "
         f"{describe_background(voices, left_out=len(set(background)) - len(voices))} {outcome}"
@@ -63,7 +74,9 @@ def adapt_model(
         speakers=sorted({*own.speakers, *(recording.speaker for recording in background)} - {""}),
         audio=[*own.audio, *(s for voice in voices for s in stretches(voice.parts[0].recording))],
         seed=seed,
-        notes=own.notes | {"Adaptation": text},
+        notes={name: note for name, note in own.notes.items() if name != "Training time"}
+        | {"Adaptation": text},
+        caveat=f"{verdict} {own.caveat}",
     )
     model = replace(starter, calibration=calibration, provenance=provenance)
     guessed = calibration.adjustment and not all(voice.session for voice in voices)

@@ -29,6 +29,7 @@ class Calibration:
     correction: Correction | None = None
     background: Region | None = None  # where the background lies as it was recorded
     known: Region | None = None  # where all that calibration met lies
+    known_spectra: Region | None = None  # front ends normalise a missing band away, so traits hide it
     adjustment: Adjustment | None = None
     adjusted: Region | None = None  # where the small background lies, which is where the adjustment holds
 
@@ -43,7 +44,10 @@ class Calibration:
 
     def trust(self, trials: Observations) -> Doubles:
         """The share of each log ratio that is kept: 1, unless a side is unlike all that calibration met."""
-        return self.known.nearness(trials.traits, trials.seconds) if self.known else np.ones(len(trials.own))
+        if not (self.known and self.known_spectra):
+            return np.ones(len(trials.own))
+        by_traits = self.known.nearness(trials.traits, trials.seconds)
+        return np.minimum(by_traits, self.known_spectra.nearness(trials.spectra, trials.seconds))
 
     def arrays(self) -> Arrays:
         arrays = arrays_of(self.home)
@@ -64,6 +68,7 @@ LATER_STAGES: dict[str, type] = {
     "correction": Correction,
     "background": Region,
     "known": Region,
+    "known_spectra": Region,
     "adjustment": Adjustment,
     "adjusted": Region,
 }

@@ -46,7 +46,10 @@ def fit_calibration(
         max(LEAST_PENALTY, PENALTY_SESSIONS / sessions),
         members,
     )
-    return Calibration(home, correction, background, Region.fit(trials.traits, trials.seconds, KNOWN_SHARE))
+    known, spectra = (
+        Region.fit(each, trials.seconds, KNOWN_SHARE) for each in (trials.traits, trials.spectra)
+    )
+    return Calibration(home, correction, background, known, spectra)
 
 
 @dataclass(frozen=True)

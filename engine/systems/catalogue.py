@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -28,8 +28,8 @@ from engine.systems.gmm_ubm import GmmUbm
 from engine.systems.labels import Classifier, Labeller
 from engine.systems.model import FORMAT, Model
 from engine.systems.provenance import Provenance
-from engine.systems.recipe import Recipe, Setting, Value, under
-from engine.systems.starters import CAMPPLUS, STARTERS, starter_content
+from engine.systems.recipe import SETTINGS_OF_USE, Recipe, Setting, Value, under
+from engine.systems.starters import CAMPPLUS, SMALL_BACKGROUND, STARTERS, starter_content
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,6 @@ SYSTEMS = {
         ),
     ),
 }
-SMALL_BACKGROUND = 150  # speakers, half of a starter's; with fewer, a model of their own would be the weaker
 FORMAT_1_CAVEAT = (
     "This model was calibrated by HASR 0.1, and takes a shared room, line or language for a shared speaker. "
     "Its ratios can be far too strong, so prefer a model of this release."
@@ -108,11 +107,16 @@ def train(
     recipe = recipe_for(system, overrides).prepared()
     if seed < 0:
         raise InputError("the seed must not be negative")
-    if isinstance(recipe, Embedding) and not background:
+    if isinstance(recipe, Embedding) and not (background or corpora):
         return plain_network(recipe)
     with opened_cache(cache) as arrays:
-        if not corpora and (starter := starter_to_adapt(system, recipe, background)):
-            return adapt_model(replace(starter, recipe=recipe), background, seed, arrays, progress)
+        if should_adapt(system, recipe, background):
+            if corpora:
+                raise InputError(
+                    f"a background of under {SMALL_BACKGROUND} speakers adapts the starter, which takes no "
+                    "other corpus: add its recordings to the background, or set adapt_starter=no"
+                )
+            return adapt_model(load_model(system), recipe, background, seed, arrays, progress)
         fit = partial(fit_system, system, recipe, background, corpora, sounds, seed, arrays, progress)
         if cache is None:
             return fit().model()
@@ -126,14 +130,13 @@ def train(
         return model
 
 
-def starter_to_adapt(system: str, recipe: Recipe, background: Sequence[Recording]) -> Model | None:
-    """The system's starter, if the background is small and no setting asks for another kind of model."""
-    speakers = {recording.speaker for recording in background}
-    if system not in STARTERS or not recipe.adapt_starter or len(speakers) >= SMALL_BACKGROUND:
-        return None
-    usual = SYSTEMS[system].settings
-    changed = {name for name, value in recipe.values().items() if value != usual[name]}
-    return load_model(system) if changed <= {each.name for each in fields(Recipe)} - {"speech_only"} else None
+def should_adapt(system: str, recipe: Recipe, background: Sequence[Recording]) -> bool:
+    """Whether the system has a starter, the background is small, and no setting asks for another model."""
+    usual, speakers = SYSTEMS[system].settings, {recording.speaker for recording in background}
+    alike = all(
+        value == usual[name] for name, value in recipe.values().items() if name not in SETTINGS_OF_USE
+    )
+    return system in STARTERS and alike and len(speakers) < SMALL_BACKGROUND
 
 
 def plain_network(recipe: Embedding) -> Model:
@@ -145,7 +148,9 @@ def plain_network(recipe: Embedding) -> Model:
         scorer=CosineScorer(recipe, recipe.read_network()),
         calibration=None,
         thresholds={},
-        provenance=Provenance([], [], 0, {}, "These are plain cosines, and not likelihood ratios."),
+        provenance=Provenance(
+            [], [], 0, {}, "It has no background, so it gives plain cosines and no likelihood ratios."
+        ),
     )
 
 

@@ -42,3 +42,7 @@ def describe_use(
         )
     description["Decision"] = f"{decision} No score with under {recipe.least_speech:g} s of speech on a side."
     return description
+
+
+def describe_threshold(threshold: float | None) -> str:
+    return "None: the scores are raw." if threshold is None else f"A log likelihood ratio of {threshold:.2f}."

@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +22,7 @@ from engine.systems.labels import Labeller
 from engine.systems.provenance import Provenance
 from engine.systems.recipe import Doubles, Indices, Recipe, Scorer, Trials, Value, nested
 from engine.systems.reference import reference_voices
-from engine.systems.same_audio import RHYTHM, SAME_AUDIO, copy_finder, overlap_in_files
+from engine.systems.same_audio import RHYTHM
 from engine.systems.scoring import Outcomes, TrialScorer
 from engine.systems.sides import Sides
 from engine.systems.verdicts import CALIBRATED_ON, FAR, FAR_TRUST, Verdict, no_decision
@@ -86,25 +85,21 @@ class Model:
         with opened_cache(cache) as arrays:
             reader = self.recipe.reader(arrays)
             reader = replace(reader, front_ends=(*reader.front_ends, RHYTHM))
-            outcomes, trials = self._score(reader, list(enrolments), list(tests), enrol, test, progress)
-            shared = either_side(lambda recording: recording.speaker in self.training_speakers)
-            calibrated = either_side(self.provenance.calibrated_on)
-            sides = zip(trials.enrol.tolist(), trials.test.tolist(), strict=True)
-            is_copy, verdicts = copy_finder(), []
-            for (e, t), (llr, raw, trust), is_shared, was_met in zip(
-                sides, outcomes.tolist(), shared, calibrated, strict=True
-            ):
-                first, second = trials.enrolments[e], trials.tests[t]
-                if cause := no_decision(first, second):
-                    verdicts.append(Verdict(None, cause, is_shared, first.seconds, second.seconds))
-                    continue
-                # Comparing the sound of every pair would take longer than scoring it.
-                same_audio = (is_copy if llr > 0 else overlap_in_files)(first, second)
-                notes = tuple(
-                    compress((SAME_AUDIO, FAR, CALIBRATED_ON), (same_audio, trust < FAR_TRUST, was_met))
-                )
-                ratio = llr if self.calibration else None
-                verdicts.append(Verdict(ratio, "", is_shared, first.seconds, second.seconds, raw, notes))
+            outcomes, trials, reference = self._score(
+                reader, list(enrolments), list(tests), enrol, test, progress
+            )
+            notes, sides = self._trial_scorer.without_shared_audio(outcomes, trials, reader, reference)
+        shared = either_side(lambda recording: recording.speaker in self.training_speakers)
+        calibrated = either_side(self.provenance.calibrated_on)
+        verdicts = []
+        for row, (llr, raw, trust) in enumerate(outcomes.tolist()):
+            first, second = sides[row]
+            if cause := no_decision(first, second):
+                verdicts.append(Verdict(None, cause, shared[row], first.seconds, second.seconds))
+                continue
+            own = [notes.get(row), trust < FAR_TRUST and FAR, calibrated[row] and CALIBRATED_ON]
+            ratio, remarks = llr if self.calibration else None, tuple(note for note in own if note)
+            verdicts.append(Verdict(ratio, "", shared[row], first.seconds, second.seconds, raw, remarks))
         return verdicts
 
     def score_matrix(
@@ -119,7 +114,7 @@ class Model:
         rows, columns = np.indices((len(enrol), len(test))).reshape(2, -1)
         with opened_cache(cache) as arrays:
             singles = [(recording,) for recording in enrol]
-            outcomes, _ = self._score(self.recipe.reader(arrays), singles, test, rows, columns, progress)
+            outcomes, _, _ = self._score(self.recipe.reader(arrays), singles, test, rows, columns, progress)
         return outcomes[self._trial_scorer.column].reshape(len(enrol), len(test))
 
     def evidence(self, pair: Pair, *, cache: Path | None = None) -> Evidence:
@@ -128,7 +123,7 @@ class Model:
             return Evidence(None, "the model gives raw scores, and no ratios", [], [])
         with opened_cache(cache) as arrays:
             only = np.zeros(1, np.intp)
-            outcomes, trials = self._score(
+            outcomes, trials, _ = self._score(
                 self.recipe.reader(arrays), [pair.enrol], [pair.test], only, only, silent
             )
             enrolment, test = trials.enrolments[0], trials.tests[trials.test[0]]
@@ -176,8 +171,8 @@ class Model:
         enrol: Indices,
         test: Indices,
         progress: Progress,
-    ) -> tuple[Outcomes, Trials]:
-        """The trials that come back hold the voice that each score came from."""
+    ) -> tuple[Outcomes, Trials, list[Voice]]:
+        """The outcomes, the trials with the voice that each score came from, and the reference's voices."""
         voices = reader.read_all([*(r for side in enrolments for r in side), *tests], stage(progress, 0, 0.4))
         cause = "the model was trained on this audio, so its score would mean nothing; use another model"
         if problems := [Problem(cause, r.name) for r in voices if self.trained_on(r)]:
@@ -197,9 +192,8 @@ class Model:
         else:
             candidates = [[sides.joined([voices[r]])] for r in tests]
         progress(0.5, "Scoring")
-        return scorer.against_candidates(
-            enrolled, candidates, enrol, test, reference, stage(progress, 0.5, 1)
-        )
+        share = stage(progress, 0.5, 1)
+        return *scorer.against_candidates(enrolled, candidates, enrol, test, reference, share), reference
 
     def describe(self) -> dict[str, str]:
         """Headings and sentences, in the order of a system description."""

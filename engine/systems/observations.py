@@ -1,13 +1,15 @@
 """All that is known of each trial before calibration, as one row for each."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.features.survey import coarse_spectrum
 from engine.systems.recipe import Doubles, Indices, Scores, Trials
+from engine.systems.voices import Voice
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,7 @@ class Observations:
     plain: Doubles
     likeness: Doubles
     traits: Doubles  # (trials, 2, traits), of the enrolment and of the test
+    spectra: Doubles  # (trials, 2, bands): each side's long-term spectrum
     seconds: Doubles  # (trials, 2) of speech
     sources: Indices  # (trials,) the enrolment's source * the number of sources + the test's
 
@@ -23,14 +26,22 @@ class Observations:
     def of(cls, trials: Trials, scores: Scores, sources: Sequence[str], rows: Indices) -> "Observations":
         """Only for `rows`, since every trial repeats the traits of its sides."""
         enrol, test = trials.enrol[rows], trials.test[rows]
-        sides = [
-            np.array([(voice.seconds, sources.index(voice.source)) for voice in voices])[places]
-            for voices, places in [(trials.enrolments, enrol), (trials.tests, test)]
-        ]
-        seconds, source = np.stack(sides, axis=2).transpose(1, 0, 2)
-        traits = np.stack([scores.enrol_traits[enrol], scores.test_traits[test]], axis=1)
-        pairs = (source @ [len(sources), 1]).astype(np.intp)
-        return cls(scores.own[rows], scores.plain[rows], scores.likeness[rows], traits, seconds, pairs)
+
+        def both(describe: Callable[[Voice], Any]) -> NDArray[Any]:
+            first, second = (
+                np.array([describe(voice) for voice in side]) for side in (trials.enrolments, trials.tests)
+            )
+            return np.stack([first[enrol], second[test]], axis=1)
+
+        return cls(
+            scores.own[rows],
+            scores.plain[rows],
+            scores.likeness[rows],
+            np.stack([scores.enrol_traits[enrol], scores.test_traits[test]], axis=1),
+            both(lambda voice: coarse_spectrum(voice.profile)),
+            both(lambda voice: voice.seconds),
+            both(lambda voice: sources.index(voice.source)) @ [len(sources), 1],
+        )
 
     @classmethod
     def joined(cls, parts: Sequence["Observations"]) -> "Observations":

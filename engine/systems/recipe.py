@@ -24,6 +24,7 @@ Indices = NDArray[np.intp]
 Value = bool | int | float | str
 
 LEAST_SPEECH_HELP = "Seconds of speech below which there is no decision"
+SETTINGS_OF_USE = ("least_speech", "summed_enrol", "summed_test")  # any trained model can take these
 DENSE = 10  # a matrix product of all pairs is quicker unless there are this many for each trial
 TRUTHS = {
     "yes": True,

@@ -20,7 +20,7 @@ SURELY_SAME = np.log(300)  # a reference with such a ratio is that speaker, and 
 LIKE_ITSELF = 0.45  # of the way from impostors' scores to a recording's own, at which two are one speaker
 # A reference tells more than the pair alone, so ratios may be a little bolder than the model's own, which
 # allow for whatever the sides might share. docs/calibration.md says how these two were set.
-SLOPE, OFFSET = 1.1, 0.4
+SLOPE, TOLERANCE = 1.1, 0.4
 SECONDS_RANGE = 1, 4  # of the shorter side, over which the reference comes into force
 QUARTILES = (0.25, 0.5, 0.75)
 QUARTILE_RANGE = 1.35  # of a normal distribution, in deviations
@@ -64,9 +64,9 @@ class Impostors:
     def recalibrated(self, llrs: Doubles) -> Doubles:
         """Lower each ratio by what a close impostor, two deviations up, would get in favour of “same”.
 
-        Impostors who score low raise nothing, since the reference may be unlike the trial.
+        No decision ever turns to “same”, since impostors also score low when they are unlike the trial.
         """
-        referred = SLOPE * llrs + OFFSET - np.maximum(self.centre + 2 * self.spread, 0)
+        referred = SLOPE * llrs - np.maximum(self.centre + 2 * self.spread - TOLERANCE, 0)
         return llrs + self.reliance * (referred - llrs)
 
 

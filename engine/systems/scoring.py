@@ -12,10 +12,14 @@ from engine.systems.calibration import Calibration
 from engine.systems.observations import Observations
 from engine.systems.recipe import Doubles, Indices, Scorer, Trials
 from engine.systems.reference import impostors_of
-from engine.systems.voices import Voice
+from engine.systems.same_audio import SharedAudioRemover
+from engine.systems.verdicts import SAME_AUDIO, SHARED_AUDIO
+from engine.systems.voices import Voice, VoiceReader
 
 DECIMALS = 5  # float32 rounding moves a ratio by about a tenth of this
 TRIALS_AT_ONCE = 20_000
+# Comparing the sound of every pair would take longer than scoring it, and shared sound scores above these.
+SUSPECT_SCORES = {"llr": -1, "raw": 0.5}
 OUTCOME = np.dtype([("llr", float), ("raw", float), ("trust", float)])
 
 Outcomes = NDArray[np.void]  # an OUTCOME for each trial, with NaN for what it lacks
@@ -92,3 +96,28 @@ class TrialScorer:
         for name in ("llr", "raw"):
             outcomes[name] = outcomes[name].round(DECIMALS)
         return outcomes, Trials(enrolled, tested, enrol, first)
+
+    def without_shared_audio(
+        self, outcomes: Outcomes, trials: Trials, reader: VoiceReader, reference: Sequence[Voice]
+    ) -> tuple[dict[int, str], list[tuple[Voice, Voice]]]:
+        """Score again, in place, the trials whose sides share some sound, without it.
+
+        Returns a note for each row that shares any, and every trial's voices as they were scored.
+        """
+        places = zip(trials.enrol.tolist(), trials.test.tolist(), strict=True)
+        sides = [(trials.enrolments[enrol], trials.tests[test]) for enrol, test in places]
+        suspects = np.flatnonzero(outcomes[self.column] > SUSPECT_SCORES[self.column]).tolist()
+        remove, notes = SharedAudioRemover(reader), {}
+        for row, rest in zip(suspects, in_threads(lambda row: remove(*sides[row]), suspects), strict=True):
+            if rest is None:
+                notes[row] = SAME_AUDIO
+            elif rest != sides[row]:
+                notes[row], sides[row] = SHARED_AUDIO, rest
+        if rows := [row for row, note in notes.items() if note == SHARED_AUDIO]:
+            each, enrolled, tested = (
+                np.arange(len(rows)),
+                [sides[r][0] for r in rows],
+                [[sides[r][1]] for r in rows],
+            )
+            outcomes[rows] = self.against_candidates(enrolled, tested, each, each, reference, silent)[0]
+        return notes, sides

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from itertools import permutations, product
 
 import numpy as np
-from numpy.typing import NDArray
 
 from engine.diarisation.common_speaker import most_alike
 from engine.diarisation.turns import COMPONENTS, FRONT_END, speaker_changes, turns_of_each
@@ -14,7 +13,7 @@ from engine.gmm.mixture import Mixture
 from engine.gmm.training import train_mixture
 from engine.parallel import in_threads
 from engine.systems.labels import Labeller
-from engine.systems.recipe import Trials
+from engine.systems.recipe import Doubles, Trials
 from engine.systems.ubm import fingerprint
 from engine.systems.voices import Voice, VoiceReader
 
@@ -60,7 +59,7 @@ class Sides:
         return usable or [replace(call, cause="too little speech from either speaker of the call")]
 
     def common_speakers(
-        self, enrolments: Sequence[Sequence[Voice]], llrs: Callable[[Trials], NDArray[np.float64]]
+        self, enrolments: Sequence[Sequence[Voice]], score: Callable[[Trials], Doubles]
     ) -> list[Voice]:
         """For each enrolment of summed calls, the person who is in them all, as the system itself judges."""
         calls = list(dict.fromkeys(call for enrolment in enrolments for call in enrolment))
@@ -72,7 +71,7 @@ class Sides:
         sides = [[places[call] for call in dict.fromkeys(side) if places[call]] for side in enrolments]
         pairs = sorted({pair for side in sides for two in permutations(side, 2) for pair in product(*two)})
         scores = dict(
-            zip(pairs, llrs(Trials(voices, voices, *np.array(pairs, np.intp).reshape(-1, 2).T)), strict=True)
+            zip(pairs, score(Trials(voices, voices, *np.array(pairs, np.intp).reshape(-1, 2).T)), strict=True)
         )
 
         def common(side: list[list[int]], enrolment: Sequence[Voice]) -> Voice:

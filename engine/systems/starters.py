@@ -16,6 +16,7 @@ from engine.systems.embedding_network import Network, read_network_file
 CAMPPLUS = "campplus"
 STARTERS = (CAMPPLUS, "eigenchannel", "uws-smm")  # the best first
 STARTER_FOLDER = Path(__file__).parent / "starter_models"
+SMALL_BACKGROUND = 150  # speakers, half of a starter's; with fewer, a model of their own would be weaker
 NETWORK_MEMBER = "scorer/network.npy"
 
 

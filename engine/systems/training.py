@@ -30,11 +30,12 @@ from engine.systems.model import Model
 from engine.systems.provenance import Provenance, stretches
 from engine.systems.recipe import Recipe, Scorer
 from engine.systems.sides import train_segmenter
+from engine.systems.starters import SMALL_BACKGROUND, STARTERS
 from engine.systems.voices import Voice
 
 CHANCE_EER = 0.45
 # How much each kind of trial weighs in calibration: of the whole background, and of each other corpus.
-BACKGROUND_SHARES = {Meeting.AS_RECORDED: 0.2, Meeting.IN_ONE_SCENE: 0.25, Meeting.APART: 0.08}
+BACKGROUND_SHARES = {Meeting.AS_RECORDED: 0.3, Meeting.IN_ONE_SCENE: 0.25, Meeting.APART: 0.08}
 CORPUS_SHARES = {Meeting.AS_RECORDED: 0.07, Meeting.IN_ONE_SCENE: 0.025, Meeting.APART: 0.02}
 MOST_SCENES_A_SPEAKER = 10
 CORPUS_SCENES = 0.1  # of the background's number
@@ -45,6 +46,7 @@ SESSIONS_GUESSED = (
 CALIBRATION_FAILED = (
     "Its calibration failed on held-out speakers ({}), so it gives raw scores and no decisions."
 )
+FEW_SPEAKERS = "Its settings kept it from adapting the starter, which is probably the stronger model."
 SOURCES_UNPAIRED = (
     "For some pairs of sources the background has no speaker recorded through both, so trials across them "
     "are calibrated like the rest and may lean towards “different”."
@@ -128,6 +130,8 @@ class Training:
         calibration = fit_calibration(self.folds, others, source_count, sessions)
         least_cost = float(min_dcf_threshold(calibration(recorded.trials), recorded.is_same))
         model = replace(model, calibration=calibration, thresholds={"default": 0.0, "min-dcf": least_cost})
+        if model.system in STARTERS and len(model.provenance.speakers) < SMALL_BACKGROUND:
+            model = model.with_caveat(FEW_SPEAKERS)
         paired = learnable_pairs(recorded.trials, recorded.is_same, source_count).all()
         return model if paired else model.with_caveat(SOURCES_UNPAIRED)
 

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from engine.systems.voices import Voice
 
+SAME_AUDIO = "the same audio is on both sides, so this is no test of recognising a voice"
+SHARED_AUDIO = "some audio, such as an announcement, is on both sides and was left out"
 FAR = "the audio is unlike all that the model was calibrated on, so the ratio was drawn towards 1"
-CALIBRATED_ON = "this audio is among the recordings that calibrated the model, which may flatter it"
+CALIBRATED_ON = "the audio is from a corpus that helped to calibrate the model, which may flatter it slightly"
 FAR_TRUST = 0.8  # a ratio that keeps less of its logarithm than this says so
 
 
@@ -31,3 +33,7 @@ def no_decision(enrolment: Voice, test: Voice) -> str:
     return "; ".join(
         f"{side}: {v.cause}" for side, v in [("enrolment", enrolment), ("test", test)] if v.cause
     )
+
+
+def counted_note(note: str, trials: int) -> str:
+    return f"In {trials:,} trial{'' if trials == 1 else 's'}, {note}."

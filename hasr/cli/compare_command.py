@@ -5,9 +5,8 @@ from pathlib import Path
 
 from engine.formats.ids import split_channel
 from engine.recording import Pair, Recording
-from engine.systems.same_audio import SAME_AUDIO
 from engine.systems.starters import default_starter
-from engine.systems.verdicts import Verdict
+from engine.systems.verdicts import SAME_AUDIO, Verdict
 from hasr.cli.results import MODEL_HELP, add_reference_argument, chosen_model, credit
 from hasr.folders import cache_folder
 

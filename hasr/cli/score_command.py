@@ -3,10 +3,12 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from engine.errors import InputError
 from engine.evaluation.score_lists import KIND_COLUMN
 from engine.formats.pairs import read_pairs
 from engine.formats.writing import write_scores
-from engine.systems.verdicts import Verdict
+from engine.systems.description import describe_threshold
+from engine.systems.verdicts import Verdict, counted_note
 from hasr.cli.progress_bar import progress_bar
 from hasr.cli.results import (
     MODEL_HELP,
@@ -18,7 +20,6 @@ from hasr.cli.results import (
 )
 from hasr.folders import cache_folder
 from hasr.machines.effort import describe_effort, measured_effort
-from hasr.plurals import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,6 +43,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    if options.raw and options.reference:
+        raise InputError(
+            "--raw gives the system's own scores, which no reference changes: leave one of them out"
+        )
     model = chosen_model(options.model, options.reference)
     if options.summed:
         model = model.with_summed(enrol=options.summed != "test", test=options.summed != "enrol")
@@ -64,16 +69,12 @@ def run(options: argparse.Namespace) -> None:
     shared = sum(verdict.shared_speaker for verdict in verdicts)
     notes = [f"Scored {len(verdicts) - causes.total():,} of {len(verdicts):,} trials."]
     notes += [f"No decision on {count:,} ({cause})." for cause, count in causes.most_common(10)]
-    notes += [f"In {counted(count, 'trial')} {note}." for note, count in remarks.items()]
+    notes += [counted_note(note, count) for note, count in remarks.items()]
     if shared:
         notes.append(f"{shared:,} trials name a speaker that the model was trained on, which flatters it.")
     if options.out and options.out.is_file():
         description = {"Model": options.model, **model.describe(), "Trials": " ".join(notes)}
-        description["Threshold of this run"] = (
-            "None: the scores are raw."
-            if threshold is None
-            else f"A log likelihood ratio of {threshold:.2f}."
-        )
+        description["Threshold of this run"] = describe_threshold(threshold)
         description |= describe_effort([effort], "Processing")
         beside = options.out.with_name(f"{options.out.name}.description.txt")
         beside.write_text(as_lines(description) + "\n", encoding="utf-8")

@@ -25,7 +25,11 @@ def advisers(trial_set: TrialSet) -> QuerySet[Judge]:
 def counterpart(judge: Judge, trial_set: TrialSet) -> Judge | None:
     """The same machine on all of another set: a run of the same model, or uploaded scores of that name."""
     run = Run.objects.filter(judge=judge).first()
-    alike = {"run__model": run.model_id} if run else {"name": judge.name, "uploaded": True}
+    alike = (
+        {"run__model": run.model_id, "run__reference": run.reference}
+        if run
+        else {"name": judge.name, "uploaded": True}
+    )
     return next((each for each in advisers(trial_set).filter(**alike) if not unscored(each, trial_set)), None)
 
 

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from engine.systems.description import describe_threshold
 from engine.systems.model import Model
+from engine.systems.verdicts import counted_note
 from hasr.machines.effort import Effort, describe_effort
 from hasr.machines.models import Run
 from hasr.machines.shelf import facts_of
@@ -39,11 +41,9 @@ def summarise(run: Run, as_run: Model, rows: Sequence[Scored], efforts: Sequence
         for note in row.notes:
             noted[note].append(row.trial_id)
     run.notes = [[note, len(ids), ids[:TRIALS_LISTED]] for note, ids in noted.items()]
-    threshold = "None: the scores are raw."
+    threshold = describe_threshold(model.thresholds.get(run.threshold))
     if model.thresholds:
-        threshold = (
-            f"A log likelihood ratio of {model.thresholds[run.threshold]:.2f}. {THRESHOLDS[run.threshold]}."
-        )
+        threshold += f" {THRESHOLDS[run.threshold]}."
     description = {
         "Model": f"{model.name}, file {model.content_hash[:12]}",
         **dict(model.description),
@@ -65,7 +65,7 @@ def summarise(run: Run, as_run: Model, rows: Sequence[Scored], efforts: Sequence
 def judge_for(run: Run) -> Judge:
     """The unsaved judge of a summarised run."""
     caveats = [run.model.caveat]
-    caveats += [f"In {counted(count, 'trial')} {note}." for note, count, _ in run.notes]
+    caveats += [counted_note(note, count) for note, count, _ in run.notes]
     if run.reference:
         caveats.append(
             f"Its scores are normalised against {run.reference_name}, without a key or labels, so each "

@@ -7,6 +7,7 @@ from engine.audio.channels import NOISES, TELEPHONES, Condition
 from engine.errors import InputError
 from engine.systems.catalogue import CONDITIONS, SYSTEMS, recipe_for
 from engine.systems.recipe import Setting
+from engine.systems.starters import CAMPPLUS, ready_starters
 from hasr.corpus.models import Collection
 from hasr.machines.describing import THRESHOLDS
 from hasr.machines.models import Run, TrainedModel
@@ -104,6 +105,8 @@ class TrainingForm(BackgroundForm):
         named, uploaded = (bool(self.cleaned_data.get(name)) for name in ("set_network", "network_file"))
         if "set_network" in self.fields and named == uploaded:
             self.add_error("set_network", "Either name a network or upload one.")
+        if self.system == CAMPPLUS and CAMPPLUS not in ready_starters():
+            self.add_error(None, "This system needs its network first: choose “Get campplus” under Systems.")
         if not self.errors:
             try:
                 recipe_for(self.system, self.overrides())

@@ -89,7 +89,7 @@ class Run(models.Model):
             self.threshold != "default" and f"{self.threshold} threshold",
             self.summed_enrol and "summed enrolment",
             self.summed_test and "summed test",
-            self.reference and f"normalised against {self.reference_name}",
+            self.reference and f"referenced to {self.reference_name}",
             self.trial_set.parent_id and f"only {self.trial_set}",
         ]
         return ", ".join([self.model.name, *(remark for remark in remarks if remark)])

@@ -1,6 +1,7 @@
 """The unlabelled recordings that a run may be normalised against, and whether a set needs them."""
 
 from dataclasses import replace
+from random import Random
 
 from django.conf import settings
 from django.db.models import Q, QuerySet
@@ -15,8 +16,8 @@ from hasr.trials.models import EnrolledRecording, TrialSet
 SAMPLED_RECORDINGS, SAMPLED_SECONDS = 7, 20  # few enough to judge while a form is being filled in
 
 
-def with_audio(collection_id: int | None) -> QuerySet[Recording]:
-    return Recording.objects.filter(collection__in=[collection_id]).exclude(audio=None).order_by("pk")
+def with_audio(collection_id: int) -> QuerySet[Recording]:
+    return Recording.objects.filter(collection=collection_id).exclude(audio=None).order_by("pk")
 
 
 def audio_of(trial_set: TrialSet) -> QuerySet[Recording]:
@@ -29,6 +30,8 @@ def reference_recordings(trial_set: TrialSet, reference: str) -> QuerySet[Record
     """`reference` is as in `Run`."""
     if not reference:
         return Recording.objects.none()
+    if reference != Run.OWN_AUDIO and not Collection.objects.filter(pk=reference).exists():
+        raise InputError("The collection of reference recordings was deleted.")
     recordings = audio_of(trial_set) if reference == Run.OWN_AUDIO else with_audio(int(reference))
     if (count := recordings.count()) < LEAST_REFERENCES:
         raise InputError(
@@ -47,9 +50,7 @@ def lies_far(trial_set: TrialSet, model: TrainedModel) -> bool:
     """Whether the set is unlike the model's background, going by the middle of a few of its recordings."""
     ids = list(audio_of(trial_set).values_list("pk", flat=True))
     sample = []
-    for each in Recording.objects.filter(
-        pk__in=ids[:: max(1, len(ids) // SAMPLED_RECORDINGS) | 1][:SAMPLED_RECORDINGS]
-    ):
+    for each in Recording.objects.filter(pk__in=Random(0).sample(ids, min(len(ids), SAMPLED_RECORDINGS))):
         recording = each.for_engine()
         if (spare := (each.seconds or 0) - SAMPLED_SECONDS) > 0:
             start = (recording.start or 0) + spare / 2

@@ -18,7 +18,7 @@ from hasr.accounts.models import User
 from hasr.corpus.models import Recording
 from hasr.jobs import queue
 from hasr.jobs.attempt import Attempt
-from hasr.machines.describing import Scored, judge_for, summarise
+from hasr.machines.describing import THRESHOLDS, Scored, judge_for, summarise
 from hasr.machines.effort import Effort, measured_effort
 from hasr.machines.models import Run, ScoredPart, TrainedModel
 from hasr.machines.references import audio_of, reference_name, reference_recordings
@@ -58,12 +58,12 @@ def start_run(
     overlap = reference_recordings(trial_set, reference).filter(
         audio__in=audio_of(trial_set.root).values("audio")
     )
-    if threshold not in (model.thresholds or ["default"]):
-        raise InputError(f"“{model}” has no threshold called “{threshold}”.")
+    if threshold not in THRESHOLDS:
+        raise InputError(f"There is no threshold called “{threshold}”.")
     run, _ = Run.objects.select_for_update().get_or_create(
         trial_set=trial_set,
         model=model,
-        threshold=threshold,
+        threshold=threshold if model.thresholds else "default",  # raw scores get no decisions either way
         summed_enrol=summed_enrol,
         summed_test=summed_test,
         reference=reference,

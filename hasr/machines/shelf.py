@@ -11,7 +11,7 @@ from django.core.files.storage import FileSystemStorage
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.db.models import Case, Q, QuerySet, TextField, Value, When
-from django.db.models.functions import Concat, Trim
+from django.db.models.functions import Concat, Replace, Trim
 
 from engine.systems.cache import file_hash, replacing
 from engine.systems.catalogue import FORMAT_1_CAVEAT, load_model
@@ -48,6 +48,10 @@ def mark_outdated_models() -> None:
     models = TrainedModel.objects.exclude(content_hash="")
     current = [file_hash(shipped_file(name)) for name in STARTERS]
     superseded = models.exclude(starter="").exclude(edition__in=current)
+    # Results are told apart by name, and the current starter takes over the old one.
+    renamed = Replace("name", Value("(starter)"), Value("(superseded starter)"), output_field=TextField())
+    for rows in (superseded, Judge.objects.filter(run__model__in=superseded)):
+        rows.filter(name__contains="(starter)").update(name=renamed)
     for caveat, outdated in [(FORMAT_1_CAVEAT, models.filter(edition="")), (SUPERSEDED, superseded)]:
         for rows in (outdated, Judge.objects.filter(run__model__in=outdated)):
             rows.exclude(caveat__contains=caveat).update(

@@ -76,7 +76,9 @@ def fit(attempt: Attempt, model_id: int, plain: bool = False) -> str:
         return stored.get_absolute_url()
     if not stored or not (stored.collection or plain):
         raise InputError("The model or its collection was deleted.")
-    background = [each.for_engine() for each in with_audio(stored.collection_id)]
+    background = (
+        [each.for_engine() for each in with_audio(stored.collection_id)] if stored.collection_id else []
+    )
     with measured_effort() as effort:
         model = train(
             stored.system,
@@ -108,10 +110,12 @@ def start_fetching_campplus(upload: Path | None, owner: User | None = None) -> J
 
 
 def fetch_campplus(attempt: Attempt, upload: str | None) -> str:
-    if CAMPPLUS not in ready_starters():
-        install_campplus(Path(upload) if upload else None, attempt.progress)
-    if upload:
-        Path(upload).unlink(missing_ok=True)
+    try:
+        if CAMPPLUS not in ready_starters():
+            install_campplus(Path(upload) if upload else None, attempt.progress)
+    finally:
+        if upload:
+            Path(upload).unlink(missing_ok=True)
     return starter(CAMPPLUS).get_absolute_url()
 
 

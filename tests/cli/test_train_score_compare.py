@@ -1,4 +1,5 @@
 import csv
+import json
 
 import numpy as np
 import pytest
@@ -66,8 +67,9 @@ def test_raw_scores_and_references_are_named_as_such(tmp_path, capsys):
     main(["score", "uws-smm", "--trials", "trials.csv", "--out", "raw.csv", "--raw"])
     assert "decision" not in rows(tmp_path / "raw.csv")[0]
     capsys.readouterr()
-    main(["metrics", "raw.csv"])
-    assert "take the scores as natural-log" not in capsys.readouterr().out
+    main(["metrics", "raw.csv", "--json"])
+    measured = json.loads(capsys.readouterr().out)
+    assert (measured["eer"], measured["cllr"], measured["false_alarm_rate"]) == (0, None, None)
     main(["compare", "a.wav", "b.wav", "--model", str(tiny_network(tmp_path / "tiny.onnx"))])
     assert "Raw score: 0." in capsys.readouterr().out
     main(["score", "uws-smm", "--trials", "trials.csv", "--out", "s.csv", "--reference", "reference.csv"])

@@ -46,10 +46,10 @@ def test_each_reference_makes_its_own_run_and_the_results_say_which(
     expected = [verdict.llr for verdict in model.score([trial.for_engine() for trial in trial_set.trials()])]
     scores = collected.judge.judgements.order_by("trial__position").values_list("score", flat=True)
     assert list(scores) == pytest.approx(expected, abs=1e-3)
-    assert collected.judge.name == "uws-smm (starter), normalised against “Others <b>”"
+    assert collected.judge.name == "uws-smm (starter), referenced to “Others <b>”"
     assert ["NIST's rules" in run.judge.caveat for run in (alone, own, collected)] == [False, True, False]
     assert "Reference recordings" in own.judge.provenance
-    assert "1 trial where the same audio is on both sides" in admin_client.get(alone.get_absolute_url()).text
+    assert "In 1 trial, the same audio is on both sides" in admin_client.get(alone.get_absolute_url()).text
     protocol = admin_client.get(f"/reports/{trial_set.pk}/protocol/").text
     assert protocol.count("That is audio of other trials") == protocol.count("None of those files") == 1
 

@@ -81,10 +81,15 @@ def test_a_network_without_a_background_runs_as_raw_scores(admin_client, run_job
 @pytest.mark.django_db(transaction=True)
 def test_the_first_releases_runs_keep_their_scores_and_say_that_their_starter_is_superseded(admin_client):
     trial_set = make_trial_set(2)
-    judge = make_judge(trial_set, [3.5, -1.25], caveat="Old words.")
+    judge = make_judge(trial_set, [3.5, -1.25], caveat="Old words.", name="uws-smm (starter)")
     released = [("machines", "0001_initial")]
     apps = MigrationExecutor(connection).migrate(released).apps
-    facts = {"name": "Old", "system": "uws-smm", "starter": "uws-smm", "thresholds": {"default": 0}}
+    facts = {
+        "name": "uws-smm (starter)",
+        "system": "uws-smm",
+        "starter": "uws-smm",
+        "thresholds": {"default": 0},
+    }
     keep_content((RELEASED / "uws-smm.npz").read_bytes())
     model = apps.get_model("machines", "TrainedModel").objects.create(
         content_hash=content_hash(RELEASED / "uws-smm.npz"), **facts
@@ -103,6 +108,7 @@ def test_the_first_releases_runs_keep_their_scores_and_say_that_their_starter_is
         == judge.caveat.count("Old words.")
         == 1
     )
+    assert (judge.name, current.name) == ("uws-smm (superseded starter)", "uws-smm (starter)")
     assert SUPERSEDED not in current.caveat
     assert list(judge.judgements.order_by("trial").values_list("score", flat=True)) == [3.5, -1.25]
     assert SUPERSEDED in admin_client.get(f"/reports/{trial_set.pk}/").text

@@ -12,6 +12,7 @@ from hasr.listening.forms.studies import TEAMS_SHARE_TRIALS, TrialSetField, sets
 from hasr.listening.models import Group
 from hasr.listening.questions import parse_questions
 from hasr.machines.advice import advisers
+from hasr.machines.shelf import SUPERSEDED
 from hasr.trials.models import Judge, TrialSet
 
 # Each section's fields, with their label and help.
@@ -86,9 +87,10 @@ CHANGEABLE_ONCE_BEGUN = {"places", "dropout_minutes", "instructions", *SECTIONS[
 
 
 def default_adviser(trial_set: TrialSet) -> Judge | None:
-    """The latest run of the best system that has scored the set."""
+    """The best current starter's run that scored each pair alone, or else the latest machine."""
     candidates = advisers(trial_set)
-    runs = (candidates.filter(run__model__system=system).last() for system in STARTERS)
+    plain = candidates.filter(run__reference="").exclude(caveat__contains=SUPERSEDED)
+    runs = (plain.filter(run__model__system=system).last() for system in STARTERS)
     return next(filter(None, runs), None) or candidates.last()
 
 

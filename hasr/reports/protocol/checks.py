@@ -29,7 +29,7 @@ def run_checks(material: Material) -> list[Check]:
         checks.append(
             Check(f"No speaker is in the background or cohort of {judge}", *strangers(material, run))
         )
-        checks.append(Check(f"{judge} scored each trial without the others", *independence(run)))
+        checks.append(Check(f"No other trial was used by {judge}", *independence(run)))
     return checks
 
 

@@ -9,7 +9,7 @@ from scipy.stats import norm
 from engine.features import detection
 from engine.features.cepstra import log_energy
 from engine.features.front_ends import FRONT_ENDS, Detector
-from engine.features.survey import SURVEY, why_not_speech
+from engine.features.survey import Survey, why_not_speech
 from tests.engine.systems.speakers import speech
 
 RANDOM = np.random.default_rng(0)
@@ -92,14 +92,14 @@ def test_pitch_is_found_and_noise_has_none(hertz):
     ],
 )
 def test_sound_without_speech_is_named_as_such(sound):
-    assert why_not_speech(SURVEY.extract(sound.astype(np.float32)).values, 1.5).startswith("no speech")
+    assert why_not_speech(Survey().extract(sound.astype(np.float32)).values, 1.5).startswith("no speech")
 
 
 def test_speech_passes_even_when_faint_or_noisy_but_not_when_brief():
     samples = speech(3, 0, 15)
     for sound in (samples, samples / 100, samples + 6 * samples.std() * NOISE.astype(np.float32)):
-        assert why_not_speech(SURVEY.extract(sound).values, 1.5) == ""
-    assert why_not_speech(SURVEY.extract(samples[:8000]).values, 1.5).startswith("too little speech")
+        assert why_not_speech(Survey().extract(sound).values, 1.5) == ""
+    assert why_not_speech(Survey().extract(samples[:8000]).values, 1.5).startswith("too little speech")
 
 
 @pytest.mark.parametrize("detector", get_args(Detector))

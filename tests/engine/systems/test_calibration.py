@@ -17,7 +17,7 @@ from engine.systems.regions import Region
 
 def observed(scores, seconds, sources, traits=None):
     traits = np.zeros((len(scores), 2, 1)) if traits is None else traits
-    return Observations(scores, scores[:, :1], scores[:, :0], traits, seconds, sources)
+    return Observations(scores, scores[:, :1], scores[:, :0], traits, traits[:, :, :1], seconds, sources)
 
 
 def simulated(count, seed):

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 import soundfile
+from scipy.signal import butter, sosfilt
 
 from benchmarks.calibration import conditions
 from engine.audio.channels import Condition, apply_condition
@@ -15,9 +16,8 @@ from engine.evaluation.metrics import cllr
 from engine.formats.recordings import read_recordings
 from engine.recording import Pair, Recording
 from engine.systems.catalogue import load_model, train
-from engine.systems.same_audio import SAME_AUDIO
 from engine.systems.starters import STARTERS, default_starter, install_campplus
-from engine.systems.verdicts import CALIBRATED_ON
+from engine.systems.verdicts import CALIBRATED_ON, FAR, SAME_AUDIO, SHARED_AUDIO
 from tests.campplus import campplus_file, needs_campplus
 from tests.engine.systems.networks import tiny_network
 from tests.shared import SHARED, needs_shared
@@ -120,6 +120,34 @@ def test_the_same_audio_is_named_even_when_cut_and_sent_down_a_line(starters, vo
     tests = [first, Recording("line", tmp_path / "line.wav"), replace(first, start=30, end=60), second]
     verdicts = starters["eigenchannel"].score([Pair((first,), test) for test in tests])
     assert [SAME_AUDIO in verdict.notes for verdict in verdicts] == [True, True, False, False]
+
+
+def test_an_announcement_on_both_sides_is_left_out(starters, voices, cache, tmp_path):
+    *speakers, (_, announcement) = voices.items()
+    recordings = [
+        written(
+            tmp_path,
+            each.name,
+            np.append(announcement[: 5 * RATE], samples[: 12 * RATE]),
+            speaker=each.speaker,
+        )
+        for each, samples in speakers[:6]
+    ]
+    for name, model in starters.items():
+        llrs, is_same, verdicts = judged(model, recordings, cache)
+        assert cllr(llrs, is_same) < MOST_CLLR[name], name
+        assert {verdict.notes for verdict in verdicts if verdict.llr > 0} == {(SHARED_AUDIO,)}
+
+
+def test_speech_without_its_upper_half_gets_a_weak_ratio_and_the_reason(starters, voices, tmp_path):
+    steep = butter(12, 1200, fs=RATE, output="sos")
+    recordings = [
+        written(tmp_path, r.name, sosfilt(steep, samples)) for r, samples in list(voices.items())[:4:2]
+    ]
+    for name in ("eigenchannel", "uws-smm"):
+        [verdict] = starters[name].score([Pair((recordings[0],), recordings[1])])
+        assert verdict.notes == (FAR,)
+        assert verdict.llr < np.log(10)
 
 
 def test_campplus_scores_half_a_second(starters, voices, tmp_path):
