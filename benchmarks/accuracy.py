@@ -24,11 +24,11 @@ from hasr.folders import cache_folder
 SPEECH = SHARED / "speech"
 LISTS = ("mic-mic", "mic-phone", "mic-phone10s")
 EER_TARGETS = {  # percent, in the order of LISTS
-    "uws-smm": (8, 9, 16),
+    "uws-smm": (5.3, 7.4, 15.8),
     "uws-smm-bilateral": (7.3, 8.4, 15.7),
     "uws-alz": (9.9, 9.4, 18.4),
     "cst": (5.4, 11.6, 15.5),
-    "eigenchannel": (2.5, 4.0, 6.7),
+    "eigenchannel": (1.1, 2.2, 6.7),
     "campplus": (1.5, 2.5, 4.0),
 }
 CALIBRATION_LOSS = 0.1

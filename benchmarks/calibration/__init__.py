@@ -1,6 +1,7 @@
-"""Whether ratios hold away from LibriSpeech. A part is `corpora:NAME` or `conditions:MODEL`.
+"""Whether ratios hold away from LibriSpeech. Parts are like `corpora:uws-smm`.
 
 `corpora` trains a starter and judges each unlike corpus by a calibration that left that corpus out.
+`lists` judges a model that never met those corpora, named as in `benchmarks accuracy`.
 `conditions` passes both sides of the evaluation speakers' trials through one condition.
 """
 
@@ -44,7 +45,9 @@ def measure(parts: list[str]) -> Iterator[Figure]:
     for part in parts or [f"{kind}:{name}" for name in STARTERS for kind in ("corpora", "conditions")]:
         kind, _, name = part.partition(":")
         if kind == "corpora":
-            yield from corpus_figures(starter_training(name, SPEECH, SHARED / "sounds"))
+            yield from corpus_figures(left_out_in_turn(starter_training(name, SPEECH, SHARED / "sounds")))
+        elif kind == "lists":
+            yield from corpus_figures([model_for(name)] * len(CORPORA))
         else:
             yield from condition_figures(model_for(f"starter:{name}" if name in STARTERS else name))
 
@@ -71,23 +74,29 @@ def list_figures(label: str, model: Model, pairs: Sequence[Pair], target: float 
     ]
 
 
-def corpus_figures(training: Training) -> Iterator[Figure]:
-    system = training.uncalibrated.system
+def left_out_in_turn(training: Training) -> list[Model]:
+    """For each corpus, the model whose calibration learned from all the others."""
+    corpora = training.corpora
+    return [replace(training, corpora=[c for c in corpora if c is not left]).model() for left in corpora]
+
+
+def corpus_figures(models: Sequence[Model]) -> Iterator[Figure]:
+    system = models[0].system
+    targets = TARGETS.get(system, TARGETS["uws-smm"])
     costs: dict[str, list[float]] = {"long": [], "short": []}
-    for corpus, met in zip(CORPORA, training.corpora, strict=True):
-        model = replace(training, corpora=[each for each in training.corpora if each is not met]).model()
+    for corpus, model in zip(CORPORA, models, strict=True):
         folder = SPEECH / "unlike" / corpus
         for length, own in costs.items():
             pairs = read_pairs(folder / f"trials-{length}.csv", folder / "recordings.csv")[1]
             is_words = (corpus, length) == SINGLE_WORDS
             figures = list_figures(
-                f"{system} {corpus} {length}", model, pairs, 1 if is_words else TARGETS[system][length][0]
+                f"{system} {corpus} {length}", model, pairs, 1 if is_words else targets[length][0]
             )
             yield from figures
             own += [] if is_words else [figures[0].value]
             yield from reference_figures(model, pairs, figures[0].value, is_long=length == "long")
     for length, own in costs.items():
-        yield Figure(f"{system} {length}: mean Cllr", float(np.mean(own)), at_most=TARGETS[system][length][1])
+        yield Figure(f"{system} {length}: mean Cllr", float(np.mean(own)), at_most=targets[length][1])
 
 
 def reference_figures(

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.audio.channels.scenes import NO_SOUNDS
 from engine.progress import Progress, stage
 from engine.recording import Recording
 from engine.systems.background import describe_background, named_voices, with_labels
@@ -48,7 +47,7 @@ def adapt_model(
     calibration = starter.calibration
     outcome = "It was trained on this audio already, so it is unchanged."
     if len(speakers) >= LEAST_SPEAKERS:
-        maker, shares = TrialMaker(reader, starter.labeller, seed, NO_SOUNDS), {Meeting.AS_RECORDED: 0.5}
+        maker, shares = TrialMaker(reader, starter.labeller, seed), {Meeting.AS_RECORDED: 0.5}
         halves = [
             develop(
                 starter.scorer,

@@ -10,6 +10,8 @@ from engine.systems.observations import Observations
 from engine.systems.recipe import Arrays, Doubles, nested, under
 from engine.systems.regions import Region
 
+LARGE_CORRECTION = 2.0  # in natural-log units
+
 
 @dataclass(frozen=True, eq=False)
 class Adjustment:
@@ -48,6 +50,13 @@ class Calibration:
             return np.ones(len(trials.own))
         by_traits = self.known.nearness(trials.traits, trials.seconds)
         return np.minimum(by_traits, self.known_spectra.nearness(trials.spectra, trials.seconds))
+
+    def finds_far(self, trials: Observations) -> bool:
+        """Whether most sides lie outside the background, or most ratios need a large correction."""
+        if not self.background:
+            return False
+        outside = np.median(self.background.distances(trials.traits, trials.seconds)) > 1
+        return bool(outside or np.median(self.home(trials) - self(trials)) > LARGE_CORRECTION)
 
     def arrays(self) -> Arrays:
         arrays = arrays_of(self.home)

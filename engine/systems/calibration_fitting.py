@@ -16,7 +16,7 @@ from engine.systems.recipe import Doubles
 from engine.systems.regions import Region
 
 BACKGROUND_SHARE, KNOWN_SHARE = 0.9, 0.995  # of the sides, inside each region
-LEAST_PENALTY, PENALTY_SESSIONS = 0.003, 0.3  # the correction's penalty is the second over the sessions
+PENALTY, AMPLE_SESSIONS = 0.003, 100  # the correction's penalty grows with the square of any shortfall
 STRONG_RATIO = 100
 MOST_CLLR = 0.9
 MOST_MISLEADING = 0.03  # a true ratio allows 1%, but a few speakers measure that poorly
@@ -43,7 +43,7 @@ def fit_calibration(
         everything.is_same,
         everything.weights,
         everything.cast,
-        max(LEAST_PENALTY, PENALTY_SESSIONS / sessions),
+        PENALTY * max(1, AMPLE_SESSIONS / sessions) ** 2,
         members,
     )
     known, spectra = (

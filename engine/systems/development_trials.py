@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.audio.channels.derivation import seed_for
-from engine.audio.channels.scenes import Scene, Sounds
+from engine.audio.channels.scenes import NO_SOUNDS, Scene, Sounds
 from engine.parallel import in_threads
 from engine.progress import Progress
 from engine.systems.labels import Labeller
@@ -16,10 +16,10 @@ from engine.systems.parts import Part
 from engine.systems.recipe import Indices, Trials
 from engine.systems.voices import Voice, VoiceReader
 
-CUT_SECONDS = (30, 10, 3, 1)
+SHORT_CUT_SECONDS = (3, 1, 0.5)  # each system keeps those that it can score
+CUT_SECONDS = (30, 10, *SHORT_CUT_SECONDS)
 SCENE_SECONDS = (10, 15, 20, 30, 60, 120)
 CAST_SIZE = 3  # speakers heard together in a pair of scenes
-VOICE_CHANGE_CHANCE = 0.25
 
 
 class Meeting(IntEnum):
@@ -43,7 +43,8 @@ class TrialMaker:
     reader: VoiceReader
     labeller: Labeller
     seed: int
-    sounds: Sounds
+    sounds: Sounds = NO_SOUNDS
+    voice_changes: float = 0  # the share of scenes that may change the way of speaking too
 
     def make(self, speakers: Sequence[Sequence[Voice]], casts: int, progress: Progress) -> DevelopmentTrials:
         """`speakers` holds each one's recordings, from two sessions or more."""
@@ -100,11 +101,11 @@ class TrialMaker:
             cast += [mixed[0], next(voice for voice in mixed if voice.session != mixed[0].session)]
         copies = []
         for _ in range(2):
-            scene = Scene(int(random.integers(2**62)), 0, random.random() < VOICE_CHANGE_CHANCE, self.sounds)
+            scene = Scene(int(random.integers(2**62)), 0, random.random() < self.voice_changes, self.sounds)
             seconds = float(random.choice(SCENE_SECONDS))
             for take, voice in enumerate(cast):
                 part = voice.parts[0].clip(seconds, random.random(), replace(scene, take=take))
-                copies += self.with_cuts(self.heard_in(voice, part), CUT_SECONDS[-2:])
+                copies += self.with_cuts(self.heard_in(voice, part), SHORT_CUT_SECONDS)
         return cast, copies
 
 

@@ -19,6 +19,7 @@ from engine.systems.calibration import Calibration
 from engine.systems.description import describe_use
 from engine.systems.evidence import Evidence, Stretch, windows
 from engine.systems.labels import Labeller
+from engine.systems.observations import Observations
 from engine.systems.provenance import Provenance
 from engine.systems.recipe import Doubles, Indices, Recipe, Scorer, Trials, Value, nested
 from engine.systems.reference import reference_voices
@@ -137,18 +138,16 @@ class Model:
             )
 
     def lies_far_from(self, recordings: Sequence[Recording], *, cache: Path | None = None) -> bool:
-        """Whether most of these few recordings are unlike the background."""
-        if not (self.calibration and self.calibration.background):
-            return False
+        """Whether these few recordings are unlike the background, or alike in ways that it does not know."""
         with opened_cache(cache) as arrays:
             voices = self.recipe.reader(arrays).read_all(recordings, silent).values()
             usable = [self.labeller.labelled(voice) for voice in voices if not voice.cause]
-            if not usable:
+            if not self.calibration or len(usable) < 2:
                 return False
-            each = np.arange(len(usable))
-            traits = self.scorer.scores(Trials(usable, usable, each, each), silent).enrol_traits
-        seconds = np.array([voice.seconds for voice in usable])
-        return bool(np.median(self.calibration.background.distances(traits, seconds)) > 1)
+            trials = Trials(usable, usable, *np.nonzero(~np.eye(len(usable), dtype=bool)))
+            scores = self.scorer.scores(trials, silent)
+        sources = self._trial_scorer.sources
+        return self.calibration.finds_far(Observations.of(trials, scores, sources, np.arange(len(trials))))
 
     @property
     def _trial_scorer(self) -> TrialScorer:

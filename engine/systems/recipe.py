@@ -162,7 +162,7 @@ class Recipe(ABC):
     least_speech: float = setting(0.7, LEAST_SPEECH_HELP, least=0.2, most=600)
     speech_only: bool = setting(True, "Leave out what the trained detector does not take for speech")
     scenes: int = setting(
-        120, "Simulated situations that calibration hears the background in", least=8, most=2000
+        240, "Simulated situations that calibration hears the background in", least=8, most=2000
     )
     adapt_starter: bool = setting(True, "Let a small background adapt the system's starter, if it has one")
     summed_enrol: bool = setting(False, "Enrolment recordings are calls with both speakers on one channel")

@@ -162,7 +162,11 @@ def fit_system(
     started, reader = time.perf_counter(), recipe.reader(cache)
     voices = named_voices(background, reader, stage(progress, 0, 0.15))
     labeller = Labeller.fit(voices)
-    voices, maker = with_labels(voices, labeller), TrialMaker(reader, labeller, seed, sounds)
+    # Without other corpora, simulation alone must stand for other languages, words and ages.
+    voices, maker = (
+        with_labels(voices, labeller),
+        TrialMaker(reader, labeller, seed, sounds, 0.25 if corpora else 0.7),
+    )
     held_out = choose_folds(voices, seed)
     visitors = [corpus_speakers(corpus, maker, stage(progress, 0.15, 0.15)) for corpus in corpora]
     folds = cross_fit(recipe, voices, held_out, maker, stage(progress, 0.15, 0.8))

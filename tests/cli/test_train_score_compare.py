@@ -33,8 +33,8 @@ def test_a_trained_model_scores_a_list_and_a_pair(tmp_path, capsys):
     main([*command.split(), "--set", "scenes=8"])
     assert "System: uws-smm-bilateral" in capsys.readouterr().out
 
-    written(tmp_path, "a", speech(100, 0, 8))
-    written(tmp_path, "b", np.column_stack([speech(102, 1, 8), speech(100, 1, 8)]))
+    written(tmp_path, "a", speech(102, 0, 8))
+    written(tmp_path, "b", np.column_stack([speech(100, 1, 8), speech(102, 1, 8)]))
     written(tmp_path, "quiet", np.zeros(RATE))
     (tmp_path / "trials.csv").write_text("enrol,test\na.wav,b.wav:B\na.wav,b.wav:A\na.wav,quiet.wav\n")
     main(["score", "m", "--trials", "trials.csv", "--out", "scores.csv"])

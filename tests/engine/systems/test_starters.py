@@ -20,6 +20,7 @@ from engine.systems.starters import STARTERS, default_starter, install_campplus
 from engine.systems.verdicts import CALIBRATED_ON, FAR, SAME_AUDIO, SHARED_AUDIO
 from tests.campplus import campplus_file, needs_campplus
 from tests.engine.systems.networks import tiny_network
+from tests.engine.systems.speakers import recorded
 from tests.shared import SHARED, needs_shared
 
 pytestmark = [needs_shared, needs_campplus]
@@ -80,8 +81,8 @@ def test_ratios_hold_on_other_corpora_whose_part_in_calibration_is_named(starter
     for name, model in starters.items():
         llrs, is_same, verdicts = judged(model, recordings, cache)
         assert cllr(llrs, is_same) < MOST_CLLR[name], name
-        assert llrs[~is_same].max() < np.log(100), name
-        assert {verdict.notes for verdict in verdicts} == {(CALIBRATED_ON,)}
+        assert np.sum(llrs[~is_same] > np.log(100)) <= 1, name  # of 84, where a true ratio allows 1 in 100
+        assert all(CALIBRATED_ON in verdict.notes for verdict in verdicts)
 
 
 def test_only_unlike_speech_lies_far_from_a_starter(starters, cache):
@@ -160,12 +161,23 @@ def test_campplus_scores_half_a_second(starters, voices, tmp_path):
     assert cllr(llrs, is_same) < 1
 
 
-def test_a_small_background_adapts_the_starter_and_is_no_worse(starters, cache):
-    men = [replace(each, end=30) for each in first_speakers("evaluation", 13)]
-    adapted, starter = train("eigenchannel", men[12:], cache=cache), starters["eigenchannel"]
-    assert adapted.describe()["Adaptation"].startswith("The eigenchannel starter was kept")
-    assert cllr(*judged(adapted, men[:12], cache)[:2]) < cllr(*judged(starter, men[:12], cache)[:2]) + 0.02
-    assert adapted.trained_on(men[12])
+def test_a_small_background_adjusts_the_starter_only_on_speech_like_it(starters, voices, background, cache):
+    adapted, starter = train("eigenchannel", background, cache=cache), starters["eigenchannel"]
+    assert "this is the starter, adjusted to it" in adapted.caveat
+    assert adapted.trained_on(background[0])
+    invented = [recorded(cache, speaker, session) for speaker in range(100, 112, 2) for session in (0, 1)]
+    for recordings, least_gain in [(invented, 0), ([replace(each, end=30) for each in voices], -0.01)]:
+        before, after = (cllr(*judged(model, recordings, cache)[:2]) for model in (starter, adapted))
+        assert after < before - least_gain
+
+
+def test_a_background_that_the_starter_was_trained_on_leaves_it_as_it_is(starters, voices, cache):
+    men = [replace(each, end=10) for each in first_speakers("background", 16)]
+    adapted, recordings = train("eigenchannel", men, cache=cache), [replace(each, end=30) for each in voices]
+    assert "this is the starter, unchanged" in adapted.caveat
+    assert judged(adapted, recordings, cache)[2] == judged(starters["eigenchannel"], recordings, cache)[2]
+    with pytest.raises(InputError, match="adapt_starter=no"):
+        train("eigenchannel", men, corpora=[men], cache=cache)
 
 
 def test_campplus_is_the_default_only_once_the_right_network_is_there(monkeypatch, tmp_path):
