@@ -10,7 +10,6 @@ import pytest
 
 from benchmarks.site import Site
 from engine.formats.recordings import write_recordings
-from engine.systems.catalogue import STARTERS
 from hasr.cli import demo_command, main
 from hasr.demo import sets, showing
 from hasr.listening.models import Study
@@ -51,7 +50,9 @@ def test_the_demo_serves_twice_and_leaves_the_real_installation_alone(tmp_path):
             "SELECT name, kind, simulated, COUNT(said_same) FROM trials_judge AS judge "
             "JOIN trials_judgement ON judge_id = judge.id GROUP BY judge.id"
         ).fetchall()
-    assert {name for name, kind, *_ in judges if kind == "machine"} == {f"{n} (starter)" for n in STARTERS}
+    assert {name for name, kind, *_ in judges if kind == "machine"} == {
+        f"{n} (starter)" for n in ("eigenchannel", "uws-smm")
+    }
     assert {tuple(rest) for _, *rest in judges} == {("machine", 0, 15), ("listener", 1, 15)}
 
 

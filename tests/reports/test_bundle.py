@@ -97,7 +97,7 @@ def test_the_page_stands_alone_and_says_what_limits_it(judged, fetch):
     page = archive.read("report.html").decode()
     assert re.findall(r'(?:href|src)="(?!#|data:)[^"]*', page) == []
     assert all(
-        part in page for part in ("<svg", "Calibrated on read speech.", "50 LFCC", "2 could not be made")
+        part in page for part in ("<svg", "Calibrated on read speech.", "50 LFCC", "3 could not be made")
     )
     assert {f"figures/scores.{kind}" for kind in ("svg", "pdf", "png", "csv")} < set(archive.namelist())
 

@@ -75,7 +75,7 @@ def test_figures_match_a_case_worked_by_hand(worked):
         "configuration": "2 of the 3 pairings of an impostor with a registered speaker. 1 are same-sex",
     }
     assert {key: found[key] for key, part in expected.items() if part not in found[key]} == {}
-    assert outcomes(worked) == ["passed"] * 3
+    assert outcomes(worked) == ["passed"] * 4
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_checks_of_time_and_session(worked, change, expected):
 def test_a_speaker_in_the_background_fails_and_an_outside_machine_is_unknown(worked):
     add_run(worked, ["c", "x"])
     make_judge(worked, [1.0] * 5, name="Outside")
-    ours, outside = described(worked).checks[2:]
+    ours, outside = described(worked).checks[2::2]
     assert (ours.outcome, outside.outcome) == ("failed", "unknown")
     assert ours.detail.endswith(": c.")
 

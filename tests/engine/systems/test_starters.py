@@ -151,14 +151,14 @@ def test_speech_without_its_upper_half_gets_a_weak_ratio_and_the_reason(starters
         assert verdict.llr < np.log(10)
 
 
-def test_campplus_scores_half_a_second(starters, voices, tmp_path):
+def test_campplus_scores_half_a_second(starters, tmp_path):
     clips = []
-    for each, samples in voices.items():
-        halves = samples.reshape(-1, RATE // 2)
+    for each in first_speakers("evaluation", 20) + first_speakers("evaluation", 20, "f"):
+        halves = read_sound(replace(each, end=15), RATE).samples[: 14 * RATE].reshape(-1, RATE // 2)
         clips.append(written(tmp_path, each.name, halves[halves.std(axis=1).argmax()], speaker=each.speaker))
     llrs, is_same, verdicts = judged(starters["campplus"], clips, None)
     assert not any(verdict.cause for verdict in verdicts)
-    assert cllr(llrs, is_same) < 1
+    assert cllr(llrs, is_same) < 0.8
 
 
 def test_a_small_background_adjusts_the_starter_only_on_speech_like_it(starters, voices, background, cache):
