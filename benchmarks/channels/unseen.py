@@ -1,4 +1,4 @@
-"""The mic-mic evaluation list, with its test side through channels that training never simulates."""
+"""The mic-mic evaluation list, with its test side through hard channels. Training never meets the first."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
