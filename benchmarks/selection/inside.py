@@ -15,7 +15,6 @@ from engine.evaluation.selection.plan import PRESETS, Plan
 from engine.formats.recordings import read_recordings
 from engine.progress import silent
 from engine.systems.cache import Cache
-from engine.systems.voices import VoiceReader
 from hasr.corpus.models import Collection, Recording
 from hasr.corpus.storing import store_collection
 from hasr.demo.waiting import wait_for
@@ -31,7 +30,7 @@ RECORDINGS = 2000
 def choose(seconds: float) -> None:
     collection, model = excerpts(seconds), starter("uws-smm")
     recipe = open_model(model).recipe
-    reader = VoiceReader(recipe.front_ends(), recipe.least_speech, Cache(settings.CACHE_DIR))
+    reader = recipe.reader(Cache(settings.CACHE_DIR))
     reader.read_all([each.for_engine() for each in collection.recordings.all()], silent)
 
     started, busy = time.perf_counter(), time.process_time()

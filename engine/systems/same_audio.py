@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from engine.features.cepstra import emphasised, log_energy
 from engine.features.frames import HOP, RATE, WINDOW, Features, Floats
+from engine.features.speech import runs_of
 from engine.features.stretches import EVERYTHING, Spans, overlap
 from engine.systems.parts import Part
 from engine.systems.voices import Voice, VoiceReader
@@ -86,7 +87,7 @@ def shared_spans(first: Floats, second: Floats) -> tuple[Spans, Spans]:
             for a, b in [(first, beneath), (first, first), (beneath, beneath)]
         )
         agree = both > FOLLOW_CORRELATION * np.sqrt(np.maximum(one * other, 1e-4))
-        runs = np.flatnonzero(np.diff(agree, prepend=False, append=False)).reshape(-1, 2)
+        runs = runs_of(agree)
         runs = runs[np.diff(runs)[:, 0] > FOLLOW_STEPS]
         own.append(runs * STEP)
         others.append((runs + offset) * STEP)
